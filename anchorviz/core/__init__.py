@@ -1,0 +1,1 @@
+"""Tensor work, with no I/O."""

@@ -1,0 +1,22 @@
+"""Sizes past which input is refused. Each lies well above real use; docs/commands.md lists them."""
+
+PICTURE_PIXELS = 250_000_000
+ANCHORS_IN_MEMORY = 250_000_000
+ANCHORS_IN_FILE = 4_000_000_000
+RECTANGLES = 20_000
+SHAPES_PER_CELL = 1_000
+LEVELS = 16
+RELATIVE_SIZE = 2
+RATIO = 10_000
+# float32 still resolves a pixel here, and an area cannot overflow.
+COORDINATE = 10_000_000
+SMALLEST_SIZE = 1e-6
+# (anchor, object) pairs that one picture's matching may hold: about 60 bytes each.
+CANDIDATE_PAIRS = 100_000_000
+NMS_BOXES = 100_000
+PREDICTION_BYTES = 4 << 30
+# Spec files and data.yaml.
+CONFIG_BYTES = 2 << 20
+YAML_DEPTH = 32
+YAML_ALIASES = 100
+FITTED_SHAPES = 100

@@ -1,0 +1,73 @@
+"""Anchor corners in float32, rounded as the frameworks round them.
+
+Anchors of equal area often tie for an object, and rounding then decides which is matched. So the order of
+operations is kept: pixel units add the half side to the centre; relative units do that in shares of the
+input and multiply last. `centre` and `edge` take NumPy arrays and tensors alike.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anchorviz.spec.layout import Layout, Level, Site
+
+
+class Axis(NamedTuple):
+    """The terms of `centre` and `edge` along x or y. A half side is in units of `scale` pixels."""
+
+    offset: Any
+    multiplier: Any
+    divisor: Any
+    scale: Any
+
+    def centre(self, index: Any) -> Any:
+        return (index + self.offset) * self.multiplier / self.divisor
+
+    def edge(self, centre: Any, signed_half: Any) -> Any:
+        return (centre + signed_half) * self.scale
+
+
+def axes_xy(layout: Layout, level: Level) -> tuple[Axis, Axis]:
+    if layout.relative:
+        return (
+            Axis(level.offset, 1, layout.width / level.step_x, layout.width),
+            Axis(level.offset, 1, layout.height / level.step_y, layout.height),
+        )
+    return Axis(level.offset, level.step_x, 1, 1), Axis(level.offset, level.step_y, 1, 1)
+
+
+def boxes_at(layout: Layout, sites: Sequence[Site]) -> NDArray[np.float32]:
+    """A few anchors as [N, 4] xyxy in the input's pixels, equal to their rows in the full list."""
+    terms = np.empty((len(sites), 2, 6), np.float32)
+    for row, site in zip(terms, sites, strict=True):
+        level = layout.levels[site.level]
+        shape = level.shapes[site.shape]
+        x, y = axes_xy(layout, level)
+        row[:] = (*x, site.col, shape.width / 2 / x.scale), (*y, site.row, shape.height / 2 / y.scale)
+    *axis_terms, index, half = terms.transpose(2, 0, 1)
+    axis = Axis(*axis_terms)
+    centre = axis.centre(index)
+    return np.concatenate([axis.edge(centre, -half), axis.edge(centre, half)], axis=1)
+
+
+def edge_tables(
+    layout: Layout, level: Level, *, normalized: bool = False
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """One level's corners along each axis, as [cols, shapes, 4] and [rows, shapes, 4] in xyxy order.
+
+    The first has zeros for y and the second for x, so an anchor is the sum of its column's and its row's entry.
+    """
+    x, y = axes_xy(layout, level)
+    sides = np.array(level.shapes)[:, [2, 3, 2, 3]]
+    signed_halves = (sides / (-2 * x.scale, -2 * y.scale, 2 * x.scale, 2 * y.scale)).astype(np.float32)
+    scale_x, scale_y = (x.scale / layout.width, y.scale / layout.height) if normalized else (x.scale, y.scale)
+    scales = np.array([(scale_x, 0) * 2 * level.per_cell, (0, scale_y) * 2 * level.per_cell], np.float32)
+    columns, rows = (
+        Axis(*axis[:3], scale)
+        .edge(axis.centre(np.arange(cells, dtype=np.float32))[:, None], signed_halves.ravel())
+        .reshape(cells, -1, 4)
+        for axis, cells, scale in ((x, level.cols, scales[0]), (y, level.rows, scales[1]))
+    )
+    return columns, rows
