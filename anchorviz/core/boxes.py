@@ -1,0 +1,88 @@
+"""Plain geometry on xyxy boxes."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from anchorviz import limits
+from anchorviz.errors import UsageError
+from anchorviz.spec import checks
+
+# Keeps 0/0 at 0 for boxes without area, and changes no other quotient.
+TINY = 1e-37
+
+
+def as_rows_of_four(values: Any, what: str, device: torch.device | None = None) -> Tensor:
+    """Anything array-like as a floating Tensor[N, 4]; one box, or a batch of one, is fine."""
+    try:
+        rows = torch.as_tensor(values, device=device)
+    except (TypeError, ValueError, RuntimeError):
+        raise UsageError(f"{what} must be numbers in the shape [N, 4]") from None
+    if rows.dtype not in (torch.float32, torch.float64):
+        rows = rows.float()
+    if rows.numel() and (rows.shape[-1:] != (4,) or rows.shape[:-2].numel() != 1):
+        raise UsageError(f"{what} must have the shape [N, 4], got {list(rows.shape)}")
+    return rows.reshape(-1, 4)
+
+
+def as_boxes(values: Any, what: str = "box", device: torch.device | None = None) -> Tensor:
+    """Tensor[N, 4], refused when a box is reversed or not finite. Boxes without area pass."""
+    boxes = as_rows_of_four(values, what, device)
+    sound = (boxes[:, 2:] >= boxes[:, :2]).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
+    if not sound.all():
+        first = int((~sound).nonzero()[0])
+        checks.xyxy(boxes[first].tolist(), f"{what} {first}:", allow_empty=True)
+    return boxes
+
+
+def centres_and_sides(boxes: Tensor) -> tuple[Tensor, Tensor]:
+    sides = boxes[..., 2:] - boxes[..., :2]
+    return boxes[..., :2] + 0.5 * sides, sides
+
+
+def from_centres(centres: Tensor, sides: Tensor) -> Tensor:
+    return torch.cat([centres - 0.5 * sides, centres + 0.5 * sides], -1)
+
+
+def overlap(low_a: Tensor, high_a: Tensor, low_b: Tensor, high_b: Tensor) -> Tensor:
+    return (torch.minimum(high_a, high_b) - torch.maximum(low_a, low_b)).clamp_min_(0)
+
+
+def centred_overlap(side_a: Tensor, side_b: Tensor, distance: Tensor | float) -> Tensor:
+    """The same, for sides whose centres are `distance` apart; negative across a gap."""
+    return torch.minimum((side_a + side_b) * 0.5 - distance, torch.minimum(side_a, side_b))
+
+
+def iou_of_areas(shared: Tensor, area_a: Tensor, area_b: Tensor) -> Tensor:
+    return shared / (area_a + area_b - shared).clamp_min_(TINY)
+
+
+def corner_iou(a: Tensor, b: Tensor) -> Tensor:
+    """IoU of boxes whose *first* axis is x1, y1, x2, y2, broadcast over the rest."""
+    (ax1, ay1, ax2, ay2), (bx1, by1, bx2, by2) = a.unbind(), b.unbind()
+    shared = overlap(ax1, ax2, bx1, bx2) * overlap(ay1, ay2, by1, by2)
+    return iou_of_areas(shared, (ax2 - ax1) * (ay2 - ay1), (bx2 - bx1) * (by2 - by1))
+
+
+def shape_iou(sides_a: Tensor, sides_b: Tensor, distance: Tensor | float = 0.0) -> Tensor:
+    """IoU of shapes whose *first* axis is width, height, with centres `distance` apart on each axis."""
+    across, down = centred_overlap(sides_a, sides_b, distance).clamp_min(0)
+    return iou_of_areas(across * down, sides_a[0] * sides_a[1], sides_b[0] * sides_b[1])
+
+
+def side_agreement(sides_a: Tensor, sides_b: Tensor) -> Tensor:
+    """YOLO's measure: 1 / the worse side's ratio, for shapes whose *first* axis is width, height."""
+    across, down = torch.minimum(sides_a, sides_b) / torch.maximum(sides_a, sides_b)
+    return torch.minimum(across, down)
+
+
+def box_iou(boxes_a: Any, boxes_b: Any) -> Tensor:
+    """Tensor[N, M] of IoUs between N and M xyxy boxes; 0 where a box has no area.
+
+    >>> box_iou([[0, 0, 2, 2]], [[1, 0, 3, 2], [5, 5, 5, 5]])
+    tensor([[0.3333, 0.0000]])
+    """
+    a = as_boxes(boxes_a)
+    b = as_boxes(boxes_b, device=a.device)
+    return corner_iou(a.T.contiguous()[:, :, None], b.T.contiguous()[:, None, :])

@@ -1,0 +1,92 @@
+"""From a detector's raw outputs to detections."""
+
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+
+from anchorviz.core.anchors import all_anchors
+from anchorviz.core.coding import decode, strides_of
+from anchorviz.core.suppression import suppress
+from anchorviz.errors import UsageError
+from anchorviz.spec import checks
+from anchorviz.spec.layout import Layout
+from anchorviz.spec.rules import Coder, Head
+
+
+class Detections(NamedTuple):
+    """Every anchor that reached the score threshold, decoded; `keep` picks those that NMS kept."""
+
+    boxes: Tensor
+    scores: Tensor
+    # Object classes count from 0, whatever the head's own columns.
+    classes: Tensor
+    anchor: Tensor
+    keep: Tensor
+    # Per box, the kept box that suppressed it; a kept box names itself.
+    suppressed_by: Tensor
+    highest_score: float
+
+
+def detect(
+    anchors: Layout | Tensor,
+    offsets: Any,
+    logits: Any = None,
+    *,
+    probabilities: Any = None,
+    min_score: float = 0.5,
+    iou: float = 0.5,
+    across_classes: bool | None = None,
+) -> Detections:
+    """Decode one picture's `offsets` [N, 4] and `logits` or `probabilities` [N, scores], threshold, and run NMS.
+
+    Each anchor stands for its best class. Boxes are xyxy in the network input's pixels.
+    """
+    checks.share("--min-score", min_score)
+    if (logits is None) == (probabilities is None):
+        raise UsageError("give either `logits` or `probabilities`")
+    layout = anchors if isinstance(anchors, Layout) else None
+    count, head, coder = (layout.count, layout.head, layout.coder) if layout else (len(anchors), Head(), Coder())  # type: ignore[arg-type]
+    offsets = _per_anchor(offsets, "offsets", count, 4)
+    name, given = ("probabilities", probabilities) if logits is None else ("logits", logits)
+    values = _per_anchor(given, name, count, 1 if head.scores == "objectness" else None).to(offsets.device)
+    if values.shape[1] < head.columns(1):
+        raise UsageError(f"{name} needs at least {head.columns(1)} columns: {head.describe(1)}, or more classes")
+    lowest, highest = map(float, values.aminmax())
+    if not (highest < torch.inf and (logits is not None or 0 <= lowest <= highest <= 1 + 1e-3)):
+        raise UsageError(f"{name} must be {'finite' if logits is not None else 'between 0 and 1; are they logits?'}")
+
+    class_scores = _class_scores(values, head, are_logits=logits is not None)
+    best = class_scores.amax(1)
+    index = (best >= min_score).nonzero().view(-1)
+    boxes = anchors.to(offsets.device) if isinstance(anchors, Tensor) else all_anchors(anchors, offsets.device)
+    boxes = decode(boxes[index], offsets[index], coder, layout and strides_of(layout, index))
+    scores, classes = best[index], class_scores[index].argmax(1)
+    merged = head.across_classes if across_classes is None else across_classes
+    return Detections(boxes, scores, classes, index, *suppress(boxes, scores, iou, None if merged else classes), float(best.max()))
+
+
+def _per_anchor(values: Any, name: str, count: int, columns: int | None) -> Tensor:
+    tensor = torch.as_tensor(values).detach().float()
+    shape = list(tensor.shape)
+    if tensor.ndim == 3 and len(tensor) == 1:
+        tensor = tensor[0]
+    if tensor.ndim != 2 or len(tensor) != count or columns not in (None, tensor.shape[1]):
+        raise UsageError(
+            f"{name} has the shape {shape}, but these anchors need [{count}, {columns or 'scores'}]; "
+            "check the preset, the picture's size and the axis order"
+        )
+    return tensor
+
+
+def _class_scores(values: Tensor, head: Head, are_logits: bool) -> Tensor:
+    if are_logits:
+        values = values.softmax(1) if head.scores.startswith("background") else values.sigmoid()
+    match head.scores:
+        case "background-first" | "sigmoid-from-1":
+            return values[:, 1:]
+        case "background-last":
+            return values[:, :-1]
+        case "yolo":
+            return values[:, :1] * values[:, 1:]
+    return values

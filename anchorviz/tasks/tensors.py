@@ -1,0 +1,58 @@
+"""Anchors as tensors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from anchorviz.core.anchors import all_anchors
+from anchorviz.core.device import Device, pick_device
+from anchorviz.errors import UsageError
+from anchorviz.spec.anchor_spec import AnchorSpec
+from anchorviz.spec.edges import boxes_at
+from anchorviz.spec.layout import Layout
+from anchorviz.spec.place import Place, one_or_many
+
+
+def anchors(
+    layout: Layout,
+    at: tuple[int, int] | None = None,
+    *,
+    cell: tuple[int, int] | None = None,
+    level: int | Sequence[int] | None = None,
+    device: Device = "auto",
+) -> Tensor:
+    """Tensor[N, 4], xyxy in the network input's pixels, in the framework's order.
+
+    `at`, a (row, col) of the picture, or `cell`, a (row, col) of the grid, keeps only that centre's anchors.
+
+    >>> layout = AnchorSpec(sizes=[0.57], ratios=[0.58]).layout(height=500, width=889)
+    >>> anchors(layout, at=(250, 445), device="cpu").round()
+    tensor([[301.,   1., 590., 500.]])
+    """
+    place = Place(at, cell, one_or_many(level))
+    if at is not None or cell is not None:
+        return torch.from_numpy(boxes_at(layout, place.sites(layout))).to(pick_device(device))
+    if place.levels:
+        layout = layout.only(place.level_numbers(layout))
+    return all_anchors(layout, pick_device(device))
+
+
+def multibox_prior(image_hwc: Any, sizes: Sequence[float], ratios: Sequence[float]) -> Tensor:
+    """Tensor[1, N, 4]: n + m − 1 anchors of area s²WH on every pixel, as xyxy shares of the sides.
+
+    The picture is H×W×C, and the result is on its device. A batched or channel-first picture is refused.
+
+    >>> multibox_prior(torch.zeros(500, 889, 3), [0.57], [0.58]).shape
+    torch.Size([1, 444500, 4])
+    """
+    shape = list(getattr(image_hwc, "shape", ()))
+    if len(shape) != 3 or shape[2] > 4:
+        raise UsageError(
+            f"multibox_prior takes one H×W×C picture with up to 4 channels, got the shape {shape}; "
+            "use image.permute(1, 2, 0) for C×H×W, and batch[0] for a batch"
+        )
+    layout = AnchorSpec(tuple(sizes), tuple(ratios)).layout(shape[0], shape[1])
+    device = image_hwc.device if isinstance(image_hwc, Tensor) else pick_device()
+    return all_anchors(layout, device, normalized=True).unsqueeze(0)

@@ -1,0 +1,25 @@
+"""Prints a Markdown table. Name jobs to run only those."""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+JOBS = {
+    "tensors": ["grid", "presets", "match", "nms"],
+    "figures": ["cold", "large", "folder", "batch"],
+    "datasets": ["audit", "coco", "readers", "millions"],
+    "fitting": ["yolo", "unusual"],
+}
+
+wanted = sys.argv[1:]
+known = [job for jobs in JOBS.values() for job in jobs]
+if unknown := set(wanted) - set(known):
+    sys.exit(f"unknown job {', '.join(unknown)}; choose from {', '.join(known)}")
+print("| Job | Against | anchorviz | The other | Ratio | Target |\n|---|---|--:|--:|--:|--:|")
+for module, jobs in JOBS.items():
+    for job in jobs:
+        if job in wanted or not wanted:
+            with tempfile.TemporaryDirectory() as folder:
+                for row in getattr(importlib.import_module(f"benchmarks.{module}"), job)(Path(folder)):
+                    print(row, flush=True)

@@ -1,0 +1,104 @@
+"""Anchors, matching and NMS. With a GPU, both sides run on it."""
+
+from functools import partial
+
+import numpy as np
+import torch
+import torchvision
+from d2l import torch as d2l
+from torchvision.models import detection
+from torchvision.models.detection._utils import Matcher
+from torchvision.models.detection.anchor_utils import AnchorGenerator
+from torchvision.models.detection.image_list import ImageList
+
+import anchorviz as av
+from benchmarks import data, measure
+from benchmarks.measure import Row, extra_peak
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+SIZES, RATIOS = [0.75, 0.5, 0.25], [1, 2, 0.5]
+MODELS = {
+    "torchvision-retinanet": detection.retinanet_resnet50_fpn,
+    "torchvision-fasterrcnn": detection.fasterrcnn_resnet50_fpn,
+    "torchvision-ssd300": detection.ssd300_vgg16,
+    "torchvision-ssdlite320": detection.ssdlite320_mobilenet_v3_large,
+}
+
+
+def race(*calls, **options):
+    wait = torch.cuda.synchronize if DEVICE == "cuda" else lambda: None
+    return measure.race(*(lambda call=call: (call(), wait()) for call in calls), **options)
+
+
+def generator_call(generator, layout):
+    images = ImageList(torch.empty(1, 0, layout.height, layout.width), [(layout.height, layout.width)])
+    return partial(generator, images, [torch.empty(1, 0, lv.rows, lv.cols, device=DEVICE) for lv in layout.levels])
+
+
+def fill(count):
+    (torch.from_numpy(np.empty((count, 4), np.float32)) if DEVICE == "cpu" else torch.empty(count, 4).cuda()).fill_(1)
+
+
+def grid(_folder):
+    for height, width in (500, 889), (1080, 1920), (2160, 3840):
+        layout = av.AnchorSpec().layout(height, width)
+        times = race(
+            partial(av.anchors, layout, device=DEVICE),
+            partial(d2l.multibox_prior, torch.empty(1, 0, height, width, device=DEVICE), SIZES, RATIOS),
+            generator_call(AnchorGenerator(((32, 64, 128, 256, 512),), ((1.0,),)), layout),
+            partial(fill, layout.count),
+        )
+        job = f"Whole grid, {height}×{width}×5"
+        yield Row(job, "d2l `multibox_prior`", times[0], times[1], 10)
+        yield Row(job, "torchvision `AnchorGenerator`", times[0], times[2], 8)
+        yield Row(job, "filling the buffer", times[0], times[3], 0.5)
+    setup = "import anchorviz as av; av.anchors(av.AnchorSpec().layout(99, 99), device='cpu')"
+    peak = extra_peak(setup, f"av.anchors(av.AnchorSpec().layout({height}, {width}), device='cpu')")
+    yield Row(f"{job}, peak memory", "the result's size", peak, layout.count * 16 / 2**20, 1 / 1.2, "MB")
+
+
+def presets(_folder):
+    for name, build in MODELS.items():
+        model, layout = build(weights=None, weights_backbone=None), av.preset(name).layout(500, 889)
+        generator = getattr(model, "rpn", model).anchor_generator
+        times = race(partial(av.anchors, layout, device=DEVICE), generator_call(generator, layout))
+        yield Row(f"Anchors of {name}", "its own generator", *times, 2)
+
+
+def scene(layout, count, median):
+    sizes = [(layout.height, layout.width)] * count
+    return torch.tensor(data.boxes(np.random.default_rng(count), sizes, median), device=DEVICE).float()
+
+
+def retinanet_matchers(count):
+    layout = av.preset("torchvision-retinanet").layout(800, 1344, resize=False)
+    anchors, truth, matcher = av.anchors(layout, device=DEVICE), scene(layout, count, 120), Matcher(0.5, 0.4, True)
+    return lambda: av.match(layout, truth).labels(), lambda: matcher(torchvision.ops.box_iou(truth, anchors))
+
+
+def match(_folder):
+    peer = "torchvision `box_iou` + `Matcher`"
+    for count, target in (7, 10), (300, 50):
+        yield Row(f"Match {count} objects, RetinaNet 800×1344", peer, *race(*retinanet_matchers(count)), target)
+    setup = "from benchmarks.tensors import *; [call() for call in retinanet_matchers(1)]; calls = retinanet_matchers(300)"
+    peaks = [max(1, extra_peak(setup, f"calls[{side}]()")) for side in (0, 1)]
+    yield Row("Match 300 objects, peak memory", peer, *peaks, 10, "MB")
+
+    layout = av.preset("d2l").layout(500, 889)
+    truth = scene(layout, 10, 200)
+    scale = truth.new_tensor([889, 500, 889, 500])
+    anchors, labels = av.anchors(layout, device=DEVICE) / scale, torch.cat([truth[:, :1] * 0, truth / scale], 1)
+    times = race(lambda: av.match(layout, truth).targets(), lambda: d2l.multibox_target(anchors[None], labels[None]))
+    yield Row("Targets for 10 objects, 500×889×5", "d2l `multibox_target`", *times, 10)
+
+
+def nms(_folder):
+    for count in 100, 1000, 10_000:
+        rng = np.random.default_rng(count)
+        # Detections cluster round objects, about ten to each.
+        boxes = data.boxes(rng, [(800, 1344)] * (count // 10), 120, 0.6).repeat(10, 0)
+        boxes += rng.normal(0, 0.08, boxes.shape).clip(-0.4, 0.4) * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
+        given = torch.tensor(boxes, device=DEVICE).float(), torch.tensor(rng.random(count), device=DEVICE).float(), 0.5
+        ours, *theirs = race(*(partial(call, *given) for call in (av.nms, d2l.nms, torchvision.ops.nms)))
+        yield Row(f"NMS of {count:,} boxes", "d2l `nms`", ours, theirs[0], 2)
+        yield Row(f"NMS of {count:,} boxes", "torchvision's compiled `nms`", ours, theirs[1], None)
