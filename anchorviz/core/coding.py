@@ -58,7 +58,9 @@ def decode(anchors: Any, offsets: Any, coder: Coder | None = None, strides: Any 
         shift, growth = (2 * offsets.sigmoid()).split(2, 1)
         return from_centres(centres + (shift - 1) * _strides(strides, anchors), sides * growth**2)
     shift, logs = (offsets / offsets.new_tensor(coder.weights)).split(2, 1)
-    logs = logs.clamp(-LOG_CLAMP if coder.clamp == "both" else None, _LARGEST_LOG if coder.clamp == "none" else LOG_CLAMP)
+    logs = logs.clamp(
+        -LOG_CLAMP if coder.clamp == "both" else None, _LARGEST_LOG if coder.clamp == "none" else LOG_CLAMP
+    )
     return from_centres(centres + shift * sides, sides * logs.exp())
 
 
@@ -71,7 +73,9 @@ def strides_of(layout: Layout, index: Tensor) -> Tensor:
 
 def _paired(anchors: Tensor, others: Tensor, what: str) -> tuple[Tensor, Tensor]:
     if len(anchors) != len(others) and 1 not in (len(anchors), len(others)):
-        raise UsageError(f"got {len(anchors):,} anchors and {len(others):,} {what}; give as many of each, or one")
+        raise UsageError(
+            f"got {len(anchors):,} anchors and {len(others):,} {what}; give as many of each, or one"
+        )
     anchors, others = torch.broadcast_tensors(anchors, others)
     return anchors, others
 

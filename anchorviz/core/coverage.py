@@ -1,7 +1,7 @@
 """How well a spec's anchors cover many pictures' objects, a batch of pictures at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -42,7 +42,11 @@ class Objects:
 
     @classmethod
     def resized(
-        cls, spec: AnchorSpec, boxes: NDArray[Any], picture: NDArray[np.integer], sizes_hw: NDArray[np.integer]
+        cls,
+        spec: AnchorSpec,
+        boxes: NDArray[Any],
+        picture: NDArray[np.integer],
+        sizes_hw: NDArray[np.integer],
     ) -> "Objects":
         """From boxes in their pictures' pixels, and each picture's size."""
         sizes, size_of = _distinct(sizes_hw)
@@ -59,7 +63,9 @@ class Objects:
         used, layout_of = np.unique(self.input_of, return_inverse=True)
         layouts = [_input_layout(spec, height, width) for height, width in self.input_sizes[used].tolist()]
         picture = (self.picture - self.picture[0]).astype(np.int64)
-        return Lattice(layouts, *(torch.from_numpy(array).to(device) for array in (self.boxes, picture, layout_of)))
+        return Lattice(
+            layouts, *(torch.from_numpy(array).to(device) for array in (self.boxes, picture, layout_of))
+        )
 
 
 @dataclass(frozen=True)
@@ -72,13 +78,18 @@ class Coverage:
     fitness: NDArray[np.float32] | None = None
     qualifying: NDArray[np.int32] | None = None
     # With `matched`: each object's positives and place in REASONS, and each shape's positives.
-    positives: NDArray[np.int32] | None = None
-    reason: NDArray[np.uint8] | None = None
-    shape_positives: NDArray[np.int64] | None = None
+    positives: NDArray[np.int32] = field(default_factory=lambda: np.zeros(0, np.int32))
+    reason: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
+    shape_positives: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
 
 
 def cover(
-    spec: AnchorSpec, objects: Objects, device: torch.device, *, matched: bool = False, progress: Progress | None = None
+    spec: AnchorSpec,
+    objects: Objects,
+    device: torch.device,
+    *,
+    matched: bool = False,
+    progress: Progress | None = None,
 ) -> Coverage:
     """Each object's best IoU and whether it is covered; `matched` also runs the matcher and explains the misses."""
     batches = list(_batches(spec, objects, device, matched, progress))
@@ -120,7 +131,10 @@ def _batches(
             continue
         yield {name: values.cpu().numpy() for name, values in results.items()}
         by_pairs = (end - start) * _PAIRS_A_BATCH // max(1, lattice.pairs_examined)
-        start, wanted = end, max(1, min(16 * (end - start), by_pairs, _OBJECT_SHAPES_A_BATCH // lattice.shape_count))
+        start, wanted = (
+            end,
+            max(1, min(16 * (end - start), by_pairs, _OBJECT_SHAPES_A_BATCH // lattice.shape_count)),
+        )
         if progress:
             progress(end, total)
 
@@ -143,7 +157,9 @@ def _cover_batch(lattice: Lattice, matcher: Matcher, matched: bool) -> dict[str,
     if matched:
         counted = is_positive.int()
         results["positives"] = counted.new_zeros(len(best)).scatter_add_(0, owned.object, counted)
-        results["shape_positives"] = counted.new_zeros(lattice.shape_count).scatter_add_(0, owned.shape, counted)[None]
+        results["shape_positives"] = counted.new_zeros(lattice.shape_count).scatter_add_(
+            0, owned.shape, counted
+        )[None]
         results["reason"] = _reasons(lattice, matcher, ~covered)
     return results | {"best_iou": best, "covered": covered}
 

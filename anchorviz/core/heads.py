@@ -23,19 +23,28 @@ class DetectionHead(nn.Module):
         self.levels = layout.levels
         channels = [in_channels] * len(self.levels) if isinstance(in_channels, int) else list(in_channels)
         if len(channels) != len(self.levels):
-            raise UsageError(f"in_channels takes one number, or one for each of the {len(self.levels)} levels")
+            raise UsageError(
+                f"in_channels takes one number, or one for each of the {len(self.levels)} levels"
+            )
         shapes = [layout.head_shapes(classes, number) for number in range(len(channels))]
         self.classification, self.regression = (
-            nn.ModuleList(nn.Conv2d(count, shape[-1], 3, padding=1) for count, shape in zip(channels, head, strict=True))
+            nn.ModuleList(
+                nn.Conv2d(count, shape[-1], 3, padding=1) for count, shape in zip(channels, head, strict=True)
+            )
             for head in zip(*shapes, strict=True)
         )
 
     def forward(self, features: Tensor | Sequence[Tensor]) -> tuple[Tensor, Tensor]:
         """From one [batch, channels, rows, cols] map per level to logits [batch, N, scores] and offsets [batch, N, 4]."""
         maps = [features] if isinstance(features, Tensor) else list(features)
-        expected, given = [(level.rows, level.cols) for level in self.levels], [tuple(m.shape[2:]) for m in maps]
+        expected, given = (
+            [(level.rows, level.cols) for level in self.levels],
+            [tuple(m.shape[2:]) for m in maps],
+        )
         if given != expected:
-            raise UsageError(f"the layout needs [batch, channels, rows, cols] maps of {expected}, got {given}")
+            raise UsageError(
+                f"the layout needs [batch, channels, rows, cols] maps of {expected}, got {given}"
+            )
         return self._flattened(self.classification, maps), self._flattened(self.regression, maps)
 
     def _flattened(self, convolutions: nn.ModuleList, maps: list[Tensor]) -> Tensor:

@@ -17,7 +17,14 @@ def with_anchors(
     grid: tuple[int, int] | None = None,
     stride: int | None = None,
 ) -> AnchorSpec:
-    flags = {"sizes": sizes, "ratios": ratios, "unit": unit, "pairing": pairing, "grid": grid, "stride": stride}
+    flags = {
+        "sizes": sizes,
+        "ratios": ratios,
+        "unit": unit,
+        "pairing": pairing,
+        "grid": grid,
+        "stride": stride,
+    }
     given = {name: value for name, value in flags.items() if value is not None}
     if not given:
         return spec
@@ -26,7 +33,11 @@ def with_anchors(
         (len(levels) > 1, ("sizes", "grid", "stride"), f"each of its {len(levels)} levels has its own"),
         (any(level.shapes for level in levels), ("sizes", "ratios", "pairing"), "it lists explicit shapes"),
         (len(levels) > 1 and spec.pairing == "ssd", ("ratios", "pairing"), "each level has its own SSD list"),
-        (len(levels) > 1 and "pixels" in (spec.unit, unit) and unit != spec.unit, ("unit",), "its sizes would not fit"),
+        (
+            len(levels) > 1 and "pixels" in (spec.unit, unit) and unit != spec.unit,
+            ("unit",),
+            "its sizes would not fit",
+        ),
     ]
     for applies, names, reason in refusals:
         for name in names:
@@ -64,7 +75,9 @@ def with_rule(
     flags = {"positive": positive, "negative": negative, "force": force}
     given = {name: value for name, value in flags.items() if value is not None}
     if given and matcher.rule == "ratio":
-        raise UsageError(f"--{next(iter(given))} belongs to IoU matching, and this spec matches by side ratios")
+        raise UsageError(
+            f"--{next(iter(given))} belongs to IoU matching, and this spec matches by side ratios"
+        )
     if positive is not None and negative is None and (matcher.negative or 0) > positive:
         given["negative"] = positive
     return matcher.replace(**given) if given else matcher

@@ -1,0 +1,94 @@
+"""Anchors out to .npy, .pt and .csv in bounded memory, and predictions in."""
+
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, BinaryIO
+
+import msgspec
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from anchorviz import limits
+from anchorviz.errors import AnchorvizError, UsageError
+from anchorviz.files.reading import AnyPath, suffix_of, unreadable
+from anchorviz.files.writing import atomic
+
+Chunks = Iterable[NDArray[np.float32]]
+_PREDICTIONS = ("offsets", "logits", "probabilities")
+
+
+def write_boxes(path: AnyPath, chunks: Chunks, count: int, columns: Sequence[str]) -> None:
+    """`count` float32 rows of four, arriving in pieces."""
+    with atomic(path) as file:
+        match suffix_of(path):
+            case ".npy":
+                header = {"descr": np.dtype(np.float32).str, "fortran_order": False, "shape": (count, 4)}
+                np.lib.format.write_array_header_1_0(file, header)
+                file.writelines(chunk.data for chunk in chunks)
+            case ".pt":
+                _write_tensor(file, chunks, count)
+            case _:
+                file.write(",".join(columns).encode() + b"\n")
+                file.writelines(_csv_rows(chunk) for chunk in chunks)
+
+
+def _csv_rows(chunk: NDArray[np.float32]) -> bytes:
+    # The JSON encoder prints floats several times faster than string formatting does.
+    numbers = bytearray(
+        msgspec.json.encode(chunk.astype(np.float64).round(6 if abs(chunk).max() < 8 else 4).ravel().tolist())
+    )
+    characters = np.frombuffer(numbers, np.uint8)
+    characters[np.flatnonzero(characters == ord(","))[3::4]] = characters[-1] = ord("\n")
+    return bytes(numbers[1:])
+
+
+def _write_tensor(file: BinaryIO, chunks: Chunks, count: int) -> None:
+    """torch writes the archive without the tensor's data, which is then streamed into a copy of it."""
+    with tempfile.TemporaryFile() as skeleton:
+        # Never touched, so it takes no memory.
+        hollow = torch.from_numpy(np.memmap(tempfile.TemporaryFile(), np.float32, "w+", shape=(count, 4)))
+        with torch.serialization.skip_data():
+            torch.save(hollow, skeleton)
+        with zipfile.ZipFile(skeleton) as source, zipfile.ZipFile(file, "w") as archive:
+            for name in source.namelist():
+                entry = zipfile.ZipInfo(name)
+                if not name.endswith("/data/0"):
+                    archive.writestr(entry, source.read(name))
+                    continue
+                # Pad so that the data starts on 64 bytes, as torch.load(mmap=True) expects.
+                header_end = file.tell() + 30 + len(name) + 20 + 4
+                entry.extra = b"FB" + (-header_end % 64).to_bytes(2, "little") + bytes(-header_end % 64)
+                with archive.open(entry, "w", force_zip64=True) as data:
+                    data.writelines(chunk.data for chunk in chunks)
+
+
+def read_predictions(path: AnyPath) -> dict[str, torch.Tensor]:
+    """`offsets`, and `logits` or `probabilities`. Only plain arrays and tensors are read, never pickled code."""
+    if suffix_of(path) not in (".npz", ".pt", ".pth"):
+        raise UsageError(f"{path} must be a .npz or .pt file with `offsets`, and `logits` or `probabilities`")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > limits.PREDICTION_BYTES:
+                raise AnchorvizError(f"{path} unpacks past the limit of {limits.PREDICTION_BYTES >> 30} GB")
+        stored: Any = (
+            np.load(path) if suffix_of(path) == ".npz" else torch.load(path, "cpu", weights_only=True)
+        )
+        names = list(stored) if isinstance(stored, Mapping) else []
+        found = {name: torch.as_tensor(stored[name]).float() for name in _PREDICTIONS if name in names}
+    except AnchorvizError:
+        raise
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise unreadable(path, error) from None
+    # Both loaders raise many kinds of error on a damaged file.
+    except Exception:
+        raise AnchorvizError(
+            f"{path} is damaged, or holds more than plain arrays; save a dict of tensors"
+        ) from None
+    if "offsets" not in found or len(found) != 2:
+        held = ", ".join(map(str, names[:8])) or "no named arrays"
+        raise AnchorvizError(
+            f"{path} needs `offsets`, and either `logits` or `probabilities`; it holds {held}"
+        )
+    return found

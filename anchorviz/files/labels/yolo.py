@@ -1,0 +1,126 @@
+"""YOLO's text files: one a picture, one row an object, in shares of the sides."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from anchorviz.errors import AnchorvizError
+from anchorviz.files.finding import base_name, is_picture, swap_folder
+from anchorviz.files.labels.collector import UNREADABLE, Collector, extent, to_number
+from anchorviz.files.reading import read_text
+
+_NAME_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
+# Real boxes poke out of the picture, but not by its whole size.
+_LOWEST, _HIGHEST = -1.0, 2.0
+
+
+def label_file_of(picture: str) -> str:
+    """Beside the picture, or under `labels` in place of `images`."""
+    beside = os.path.splitext(picture)[0] + ".txt"
+    apart = swap_folder(beside, "images", "labels")
+    return beside if apart != beside and not os.path.exists(apart) and os.path.exists(beside) else apart
+
+
+def pair_with_pictures(files: Iterable[str]) -> dict[str, str | None]:
+    """Each label file among `files`, or expected for a picture among them, with that picture."""
+    files = list(files)
+    pairs: dict[str, str | None] = {
+        file: None
+        for file in files
+        if file.lower().endswith(".txt") and base_name(file).lower() not in _NAME_FILES
+    }
+    by_stem = {file[:-4]: file for file in pairs}
+    for picture in filter(is_picture, files):
+        stem = picture.rpartition(".")[0]
+        apart = swap_folder(stem, "images", "labels")
+        pairs[by_stem.get(apart) or by_stem.get(stem) or apart + ".txt"] = picture
+    return pairs
+
+
+def names_near(path: Path, encoding: str | None) -> dict[int, str]:
+    """The class names that labelling tools leave beside the labels."""
+    folder = path.absolute() if path.is_dir() else path.absolute().parent
+    for place in (folder, folder / "labels", folder.parent):
+        for name in _NAME_FILES:
+            if (place / name).is_file():
+                return dict(enumerate(read_text(place / name, encoding).strip().splitlines()))
+    return {}
+
+
+def looks_like_rows(text: str) -> bool:
+    return bool(re.search(r"^\s*\S+(?:[ \t,;]+[-+]?[\d.][\d.e+-]*){4}", text, re.MULTILINE))
+
+
+def read_yolo(
+    pairs: Mapping[str, str | None], names: Mapping[int, str], labels: Collector, keypoints: bool = False
+) -> None:
+    reader = _Reader(pairs, names, labels, keypoints)
+    labels.read_each(list(pairs), reader.read)
+    if reader.outside:
+        if reader.outside >= len(labels.picture):
+            raise AnchorvizError(
+                f"{reader.first_outside}: the values are not normalised to 0-1; divide them by the picture's sides"
+            )
+        labels.skip(
+            reader.outside, "not normalised to 0-1", reader.first_outside + " and on" * (reader.outside > 1)
+        )
+    if reader.scored:
+        labels.notes.append(
+            f"{reader.scored} has a confidence column: these look like predictions, not labels"
+        )
+
+
+class _Reader:
+    def __init__(
+        self, pairs: Mapping[str, str | None], names: Mapping[int, str], labels: Collector, keypoints: bool
+    ) -> None:
+        self.pairs, self.labels, self.keypoints = pairs, labels, keypoints
+        self.names = {str(number): name for number, name in names.items()}
+        self.outside, self.first_outside, self.scored = 0, "", ""
+
+    def read(self, path: str) -> None:
+        picture_path = self.pairs[path]
+        # A picture without a label file has no objects.
+        text = "" if picture_path and not os.path.exists(path) else read_text(path, self.labels.encoding)
+        if not picture_path and text.strip() and not looks_like_rows(text):
+            raise AnchorvizError(f"{path} has no rows of class, x, y, width, height")
+        if picture_path:
+            self.labels.finder.remember(path, picture_path)
+        name = base_name(picture_path) if picture_path else base_name(path)[:-4]
+        picture = self.labels.add_picture(name, path, normalized=True)
+        for number, line in enumerate(text.splitlines(), 1):
+            fields = line.split()
+            if not fields or fields[0][0] == "#":
+                continue
+            try:
+                _, x, y, width, height = map(float, fields)
+                box = _corners(x, y, width, height)
+            except ValueError:
+                fields, box = self._odd_row(line, path)
+            if min(box) < _LOWEST or max(box) > _HIGHEST:
+                self.outside += 1
+                self.first_outside = self.first_outside or f"{path}, line {number}"
+            else:
+                self.labels.add_box(picture, self.names.get(fields[0]) or self._class_name(fields[0]), box)
+
+    def _odd_row(self, line: str, path: str) -> tuple[list[str], tuple[float, ...]]:
+        """Commas, a class by name, a confidence, keypoints or a polygon."""
+        line = line.partition(" #")[0].replace(";", " ").replace(", ", " ")
+        fields = line.split() if len(line.split()) > 1 else line.strip().strip(",").split(",")
+        values = [to_number(field) for field in fields[1:]]
+        if not self.keypoints and len(values) > 4 and len(values) % 2:
+            self.scored = self.scored or path
+            values.pop()
+        if len(values) < 4:
+            return fields or [""], UNREADABLE
+        return fields, _corners(*values[:4]) if self.keypoints or len(values) == 4 else extent(values)
+
+    def _class_name(self, written: str) -> str:
+        number = to_number(written)
+        key = str(int(number)) if number.is_integer() else written
+        return self.names.setdefault(written, self.names.get(key) or key)
+
+
+def _corners(x: float, y: float, width: float, height: float) -> tuple[float, ...]:
+    return x - width / 2, y - height / 2, x + width / 2, y + height / 2

@@ -1,0 +1,144 @@
+"""Pictures as people have them, turned upright and into 8-bit RGB."""
+
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from anchorviz import limits
+from anchorviz.errors import AnchorvizError, UsageError
+from anchorviz.files.reading import AnyPath, unreadable
+from anchorviz.spec import checks
+
+# Recognised by content. Formats that Pillow hands to another program, such as EPS, are left out.
+_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "WEBP", "AVIF", "TIFF", "JPEG2000")
+_HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypheim", b"ftypheis", b"ftypmif1", b"ftypmsf1")
+_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_SIDEWAYS = (5, 6, 7, 8)
+_BLANK = (236, 238, 241)
+
+
+def measure(path: AnyPath) -> tuple[int, int]:
+    """The upright (height, width), from the header alone."""
+    with _opened(path) as image:
+        return (
+            (image.width, image.height) if _orientation(image) in _SIDEWAYS else (image.height, image.width)
+        )
+
+
+def load(path: AnyPath) -> Image.Image:
+    return load_as_labelled(path, (0, 0))[0]
+
+
+def load_as_labelled(path: AnyPath, size_hw: tuple[int, int]) -> tuple[Image.Image, bool]:
+    """The picture, and whether its EXIF rotation was left out because the labels' size is the stored one."""
+    with _opened(path) as image:
+        orientation = _orientation(image)
+        as_stored = orientation in _SIDEWAYS and image.width != image.height and size_hw == image.size[::-1]
+        image.load()
+        return _to_rgb(image, 1 if as_stored else orientation), as_stored
+
+
+def blank(height: int, width: int) -> Image.Image:
+    return Image.new("RGB", checks.picture_size(height, width)[::-1], _BLANK)
+
+
+def as_picture(source: Any) -> Image.Image:
+    """From a path, a Pillow image, an H×W×C array or tensor, or the (height, width) of a blank canvas."""
+    if isinstance(source, str | os.PathLike):
+        return load(source)
+    if isinstance(source, tuple) and len(source) == 2:
+        return blank(*source)
+    if isinstance(source, Image.Image):
+        return _to_rgb(source, _orientation(source))
+    pixels = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source)
+    if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,) or pixels.dtype.kind not in "biuf":
+        raise UsageError(
+            f"a picture is a path, a Pillow image or an H×W×C array; got the shape {list(pixels.shape)}"
+        )
+    checks.picture_size(*pixels.shape[:2])
+    return _to_rgb(Image.fromarray(_to_bytes(pixels[:, :, 0] if pixels.shape[2:] == (1,) else pixels)), 1)
+
+
+@contextmanager
+def _opened(path: AnyPath) -> Iterator[Image.Image]:
+    try:
+        file = open(path, "rb")  # noqa: SIM115
+    except OSError as error:
+        raise unreadable(path, error) from None
+    # Our own limit stands in for Pillow's lower one.
+    pillows_limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+    try:
+        with file, warnings.catch_warnings(action="ignore"):
+            is_heic = file.peek(12)[4:12] in _HEIC_BRANDS
+            image = Image.open(file, formats=_FORMATS)
+            if image.width * image.height > limits.PICTURE_PIXELS:
+                raise AnchorvizError(
+                    f"{path} is {image.width:,}×{image.height:,}, past the limit of "
+                    f"{limits.PICTURE_PIXELS // 10**6} MP; scale it down"
+                )
+            yield image
+    except AnchorvizError:
+        raise
+    # Pillow's decoders raise many kinds of error on a damaged file.
+    except Exception as error:
+        if is_heic:
+            raise AnchorvizError(
+                f"{path} is a HEIC photo; export it as JPEG or PNG (heif-convert does it)"
+            ) from None
+        if isinstance(error, Image.UnidentifiedImageError):
+            raise AnchorvizError(
+                f"{path} is no picture, or is damaged; use JPEG, PNG, WebP, AVIF or TIFF"
+            ) from None
+        raise AnchorvizError(f"{path} is truncated or damaged ({error}); copy or export it again") from None
+    finally:
+        Image.MAX_IMAGE_PIXELS = pillows_limit
+
+
+def _orientation(image: Image.Image) -> int:
+    """The EXIF turn still to be made. Pillow turns TIFFs itself, and a damaged tag is no reason to stop."""
+    if image.format == "TIFF" or "exif" not in image.info:
+        return 1
+    try:
+        return int(image.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:
+        return 1
+
+
+def _to_rgb(image: Image.Image, orientation: int) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        image = Image.fromarray(_stretched(np.asarray(image)))
+    if image.has_transparency_data:
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+    if image.mode != "RGB":
+        image = image.convert("RGB")
+    return image.transpose(_UPRIGHT[orientation]) if orientation in _UPRIGHT else image
+
+
+def _to_bytes(pixels: np.ndarray) -> np.ndarray:
+    if pixels.dtype == np.uint8:
+        return pixels
+    if not 0 <= pixels.min() <= pixels.max() <= 255:
+        return _stretched(pixels)
+    return np.rint(pixels * (255.0 if pixels.max() <= 1 else 1.0)).astype(np.uint8)
+
+
+def _stretched(pixels: np.ndarray) -> np.ndarray:
+    """Deep data often fills only part of its range, so its own extremes become black and white."""
+    values = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
+    low, high = values.min(), values.max()
+    return np.rint((values - low) * (255 / (high - low)) if high > low else np.full_like(values, 128)).astype(
+        np.uint8
+    )

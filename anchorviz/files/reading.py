@@ -1,0 +1,70 @@
+"""Files to bytes and text, with errors that name the file."""
+
+import json
+import os
+from pathlib import Path
+
+from anchorviz.errors import AnchorvizError, UsageError
+
+AnyPath = str | os.PathLike[str]
+
+
+class EncodingError(AnchorvizError):
+    """Unlike a damaged file, this is never skipped: the next file would have the same trouble."""
+
+    def __init__(self, path: AnyPath, encoding: str | None) -> None:
+        super().__init__(
+            f"{path} is not {encoding or 'UTF-8'} text; save it as UTF-8 or, for labels, "
+            "name its encoding with --encoding (such as gbk, shift_jis or cp1252)"
+        )
+
+
+def unreadable(path: AnyPath, error: OSError) -> AnchorvizError:
+    if isinstance(error, FileNotFoundError):
+        return AnchorvizError(f"{path} does not exist; check the name and the current folder")
+    return AnchorvizError(f"cannot read {path}: {error.strerror}")
+
+
+def read_bytes(path: AnyPath, limit: int | None = None) -> bytes:
+    try:
+        with open(path, "rb", buffering=-1 if limit else 0) as file:
+            data = file.read(limit + 1 if limit else -1)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if limit and len(data) > limit:
+        raise AnchorvizError(f"{path} is past the limit of {limit >> 20} MB for this kind of file")
+    return data
+
+
+def to_text(data: bytes, path: AnyPath, encoding: str | None = None) -> str:
+    """Unicode with or without a byte order mark, or the named encoding."""
+    try:
+        return data.decode(encoding or json.detect_encoding(data))
+    except UnicodeError:
+        raise EncodingError(path, encoding) from None
+
+
+def read_text(path: AnyPath, encoding: str | None = None, limit: int | None = None) -> str:
+    return to_text(read_bytes(path, limit), path, encoding)
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode(encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise UsageError(f"unknown encoding {encoding!r}; try gbk, shift_jis or cp1252") from None
+
+
+def walk(folder: AnyPath) -> list[str]:
+    """Every file below a folder, sorted, without hidden ones or archive litter."""
+    found, seen = [], set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        is_new = (real := os.path.realpath(parent)) not in seen
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if is_new and name[0] != "." and name != "__MACOSX")
+        found += [f"{parent}{os.sep}{name}" for name in sorted(names) if is_new and name[0] != "."]
+    return found
+
+
+def suffix_of(path: AnyPath) -> str:
+    return Path(path).suffix.lower()

@@ -1,0 +1,99 @@
+"""Changes to a spec that may cover more objects."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import partial
+
+from anchorviz.errors import UsageError
+from anchorviz.spec.anchor_spec import AnchorSpec, LevelSpec
+
+
+def remedies(spec: AnchorSpec, reasons: Collection[str]) -> Iterator[tuple[str, AnchorSpec]]:
+    """(what changes, the changed spec) for these reasons of missing. Those that make no valid spec are left out."""
+    changes: list[Callable[[AnchorSpec], tuple[str, AnchorSpec] | None]] = []
+    if "too small" in reasons or "between cell centres" in reasons:
+        changes += [
+            partial(_input_times, 1.5),
+            partial(_input_times, 2),
+            _finer_level,
+            partial(_sizes_times, 0.5),
+        ]
+    if "between cell centres" in reasons:
+        changes.append(half_strides)
+    if "too large" in reasons:
+        changes += [partial(_input_times, 0.75), _coarser_level, partial(_sizes_times, 1.5)]
+    if "too wide" in reasons or "too tall" in reasons:
+        changes.append(partial(_more_ratios, "too wide" in reasons, "too tall" in reasons))
+    for change in changes:
+        with suppress(UsageError):
+            if remedy := change(spec):
+                yield remedy
+
+
+def half_strides(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+    if any(not level.grid and (level.stride or 1) < 2 for level in spec.level_specs):
+        return None
+    return "half the stride on every level", spec.with_levels(
+        tuple(_with_cells(level, 0.5) for level in spec.level_specs)
+    )
+
+
+def _input_times(factor: float, spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+    # Anchors that are shares of the input would only grow with it.
+    if spec.resize is None or spec.unit != "pixels":
+        return None
+    size = round(spec.resize.size * factor)
+    return f"input size {size:,}", spec.replace(resize=spec.resize.with_size(size))
+
+
+def _finer_level(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+    finest = spec.level_specs[0]
+    if not finest.grid and (finest.stride or 1) < 2:
+        return None
+    added = _with_sizes(_with_cells(finest, 0.5), 0.5)
+    return _level_name(added), spec.with_levels((added, *spec.level_specs))
+
+
+def _coarser_level(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+    coarsest = spec.level_specs[-1]
+    if not coarsest.stride and not coarsest.grid:
+        return None
+    added = _with_sizes(_with_cells(coarsest, 2), 2)
+    return _level_name(added), spec.with_levels((*spec.level_specs, added))
+
+
+def _sizes_times(factor: float, spec: AnchorSpec) -> tuple[str, AnchorSpec]:
+    return f"anchors {factor:g} times the size", spec.with_levels(
+        tuple(_with_sizes(each, factor) for each in spec.level_specs)
+    )
+
+
+def _more_ratios(wide: bool, tall: bool, spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+    levels = spec.level_specs
+    ratios = [ratio for level in levels for ratio in level.ratios or ()]
+    if not all(level.ratios for level in levels):
+        return None
+    # An SSD list makes each ratio both wide and tall.
+    added = (
+        [2 * max(ratios)] if spec.pairing == "ssd" else [2 * max(ratios)] * wide + [min(ratios) / 2] * tall
+    )
+    words = f"adding the ratio{'s' * (len(added) > 1)} {' and '.join(f'{ratio:.3g}' for ratio in added)}"
+    return words, spec.with_levels(
+        tuple(level.replace(ratios=(*(level.ratios or ()), *added)) for level in levels)
+    )
+
+
+def _level_name(level: LevelSpec) -> str:
+    return "a {}×{} level".format(*level.grid) if level.grid else f"a stride-{level.stride} level"
+
+
+def _with_cells(level: LevelSpec, factor: float) -> LevelSpec:
+    if level.grid:
+        return level.replace(grid=tuple(max(1, round(count / factor)) for count in level.grid))
+    return level.replace(stride=round((level.stride or 1) * factor), cells=None)
+
+
+def _with_sizes(level: LevelSpec, factor: float) -> LevelSpec:
+    if level.shapes:
+        return level.replace(shapes=[(width * factor, height * factor) for width, height in level.shapes])
+    return level.replace(sizes=[size * factor for size in level.sizes or ()])
