@@ -1,0 +1,48 @@
+"""matplotlib figures that give the same bytes whatever the user's settings."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib
+from matplotlib.artist import Artist
+from matplotlib.backend_bases import RendererBase
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from anchorviz.render.canvas import Canvas
+
+_UNDATED: dict[str, dict[str, None]] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
+
+
+@contextmanager
+def default_style() -> Iterator[None]:
+    with matplotlib.rc_context():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(
+            {"svg.hashsalt": "anchorviz", "text.parse_math": False, "pdf.compression": 1}
+        )
+        yield
+
+
+def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    file = io.BytesIO()
+    figure.savefig(file, format=suffix[1:], metadata=_UNDATED.get(suffix))
+    return file.getvalue()
+
+
+def encode_vector(canvas: Canvas, background_rgba: NDArray[Any], suffix: str) -> bytes:
+    """SVG or PDF: the pictures as one image, and everything else as paths."""
+
+    class Painted(Artist):
+        def draw(self, renderer: RendererBase) -> None:
+            context = renderer.new_gc()
+            renderer.draw_image(context, 0, 0, background_rgba[::-1])
+            context.restore()
+            canvas.paint_strokes(renderer)
+
+    with default_style():
+        figure = Figure((canvas.width / 72, canvas.height / 72), dpi=72)
+        figure.add_artist(Painted())
+        return figure_bytes(figure, suffix)
