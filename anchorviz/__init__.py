@@ -32,7 +32,7 @@ _HOMES = {
     "tasks.match": "draw_matches",
     "tasks.audit": "Audit audit",
     "tasks.advice": "Advice advise",
-    "tasks.audit_files": "save_audit",
+    "tasks.audit_files": "save_audit save_fit_chart",
     "tasks.fit": "Fit ShapeFit fit fit_shapes",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
@@ -73,6 +73,7 @@ if TYPE_CHECKING:
     from anchorviz.tasks.audit import Audit as Audit
     from anchorviz.tasks.audit import audit as audit
     from anchorviz.tasks.audit_files import save_audit as save_audit
+    from anchorviz.tasks.audit_files import save_fit_chart as save_fit_chart
     from anchorviz.tasks.compare import compare as compare
     from anchorviz.tasks.draw import draw as draw
     from anchorviz.tasks.drawing import Drawing as Drawing

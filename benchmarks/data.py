@@ -46,7 +46,9 @@ def text_lines(count=300, seed=0):
     height = np.exp(rng.normal(np.log(22), 0.4, count * 20))
     sides = np.stack([np.minimum(height * np.exp(rng.uniform(0, np.log(20), len(height))), 990), height], 1)
     corner = rng.random(sides.shape) * (1000 - sides)
-    return av.Dataset.from_boxes(np.hstack([corner, corner + sides]).reshape(count, -1, 4), [(1000, 1000)] * count)
+    return av.Dataset.from_boxes(
+        np.hstack([corner, corner + sides]).reshape(count, -1, 4), [(1000, 1000)] * count
+    )
 
 
 def photos(folder, count, width, height, seed=0):

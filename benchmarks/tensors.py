@@ -32,11 +32,17 @@ def race(*calls, **options):
 
 def generator_call(generator, layout):
     images = ImageList(torch.empty(1, 0, layout.height, layout.width), [(layout.height, layout.width)])
-    return partial(generator, images, [torch.empty(1, 0, lv.rows, lv.cols, device=DEVICE) for lv in layout.levels])
+    return partial(
+        generator, images, [torch.empty(1, 0, lv.rows, lv.cols, device=DEVICE) for lv in layout.levels]
+    )
 
 
 def fill(count):
-    (torch.from_numpy(np.empty((count, 4), np.float32)) if DEVICE == "cpu" else torch.empty(count, 4).cuda()).fill_(1)
+    (
+        torch.from_numpy(np.empty((count, 4), np.float32))
+        if DEVICE == "cpu"
+        else torch.empty(count, 4).cuda()
+    ).fill_(1)
 
 
 def grid(_folder):
@@ -72,14 +78,20 @@ def scene(layout, count, median):
 
 def retinanet_matchers(count):
     layout = av.preset("torchvision-retinanet").layout(800, 1344, resize=False)
-    anchors, truth, matcher = av.anchors(layout, device=DEVICE), scene(layout, count, 120), Matcher(0.5, 0.4, True)
+    anchors, truth, matcher = (
+        av.anchors(layout, device=DEVICE),
+        scene(layout, count, 120),
+        Matcher(0.5, 0.4, True),
+    )
     return lambda: av.match(layout, truth).labels(), lambda: matcher(torchvision.ops.box_iou(truth, anchors))
 
 
 def match(_folder):
     peer = "torchvision `box_iou` + `Matcher`"
     for count, target in (7, 10), (300, 50):
-        yield Row(f"Match {count} objects, RetinaNet 800×1344", peer, *race(*retinanet_matchers(count)), target)
+        yield Row(
+            f"Match {count} objects, RetinaNet 800×1344", peer, *race(*retinanet_matchers(count)), target
+        )
     setup = "from benchmarks.tensors import *; [call() for call in retinanet_matchers(1)]; calls = retinanet_matchers(300)"
     peaks = [max(1, extra_peak(setup, f"calls[{side}]()")) for side in (0, 1)]
     yield Row("Match 300 objects, peak memory", peer, *peaks, 10, "MB")
@@ -87,8 +99,13 @@ def match(_folder):
     layout = av.preset("d2l").layout(500, 889)
     truth = scene(layout, 10, 200)
     scale = truth.new_tensor([889, 500, 889, 500])
-    anchors, labels = av.anchors(layout, device=DEVICE) / scale, torch.cat([truth[:, :1] * 0, truth / scale], 1)
-    times = race(lambda: av.match(layout, truth).targets(), lambda: d2l.multibox_target(anchors[None], labels[None]))
+    anchors, labels = (
+        av.anchors(layout, device=DEVICE) / scale,
+        torch.cat([truth[:, :1] * 0, truth / scale], 1),
+    )
+    times = race(
+        lambda: av.match(layout, truth).targets(), lambda: d2l.multibox_target(anchors[None], labels[None])
+    )
     yield Row("Targets for 10 objects, 500×889×5", "d2l `multibox_target`", *times, 10)
 
 
@@ -98,7 +115,11 @@ def nms(_folder):
         # Detections cluster round objects, about ten to each.
         boxes = data.boxes(rng, [(800, 1344)] * (count // 10), 120, 0.6).repeat(10, 0)
         boxes += rng.normal(0, 0.08, boxes.shape).clip(-0.4, 0.4) * np.tile(boxes[:, 2:] - boxes[:, :2], 2)
-        given = torch.tensor(boxes, device=DEVICE).float(), torch.tensor(rng.random(count), device=DEVICE).float(), 0.5
+        given = (
+            torch.tensor(boxes, device=DEVICE).float(),
+            torch.tensor(rng.random(count), device=DEVICE).float(),
+            0.5,
+        )
         ours, *theirs = race(*(partial(call, *given) for call in (av.nms, d2l.nms, torchvision.ops.nms)))
         yield Row(f"NMS of {count:,} boxes", "d2l `nms`", ours, theirs[0], 2)
         yield Row(f"NMS of {count:,} boxes", "torchvision's compiled `nms`", ours, theirs[1], None)

@@ -31,13 +31,18 @@ def test_boxes_without_area_give_no_nan():
 def test_nms_equals_torchvisions(count, threshold):
     ops = peer("torchvision").ops
     rng = np.random.default_rng(count)
-    boxes, scores = random_boxes(rng, count, 400, 400, smallest=20), torch.tensor(rng.permutation(count)).float()
+    boxes, scores = (
+        random_boxes(rng, count, 400, 400, smallest=20),
+        torch.tensor(rng.permutation(count)).float(),
+    )
     keep, by = suppress(boxes, scores, threshold)
     assert torch.equal(keep, ops.nms(boxes, scores, threshold))
     first_hit = (av.box_iou(boxes[keep], boxes) > threshold).byte().argmax(0)
     assert torch.equal(by, keep[first_hit])
     classes = torch.tensor(rng.integers(0, 5, count))
-    assert torch.equal(av.nms(boxes, scores, threshold, classes), ops.batched_nms(boxes, scores, classes, threshold))
+    assert torch.equal(
+        av.nms(boxes, scores, threshold, classes), ops.batched_nms(boxes, scores, classes, threshold)
+    )
 
 
 @pytest.mark.parametrize("name", ["tiny-vgg16", "yolov5", "torchvision-ssdlite320"])
@@ -49,7 +54,9 @@ def test_head_outputs_are_in_anchor_order(name):
         # Each anchor's four outputs become its own level, row, column and shape.
         conv.weight.data.zero_()
         conv.weight.data[1::4, 0, 1, 1] = conv.weight.data[2::4, 1, 1, 1] = 1
-        conv.bias.data = torch.tensor([[number, 0, 0, shape] for shape in range(level.per_cell)]).view(-1).float()
+        conv.bias.data = (
+            torch.tensor([[number, 0, 0, shape] for shape in range(level.per_cell)]).view(-1).float()
+        )
         maps.append(torch.tensor(np.indices((level.rows, level.cols)))[None].float())
     logits, offsets = head(maps)
     assert logits.shape == (1, layout.count, 4)
@@ -59,7 +66,10 @@ def test_head_outputs_are_in_anchor_order(name):
 def test_overfitted_heads_recover_the_objects():
     torch.manual_seed(0)
     layout = av.preset("tiny-vgg16").layout(224, 224)
-    truth, classes = torch.tensor([[20.0, 30, 110, 150], [130, 100, 210, 160], [150, 10, 175, 40]]), [4, 17, 4]
+    truth, classes = (
+        torch.tensor([[20.0, 30, 110, 150], [130, 100, 210, 160], [150, 10, 175, 40]]),
+        [4, 17, 4],
+    )
     targets = av.match(layout, truth).targets(classes)
     positive = targets.labels > 0
     head, features = av.DetectionHead(layout, 16, classes=20), torch.randn(1, 16, 7, 7)

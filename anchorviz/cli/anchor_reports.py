@@ -1,0 +1,70 @@
+"""How anchors and layouts are printed."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from anchorviz.cli.printing import fixed, rounded, say, table
+from anchorviz.spec.anchor_spec import AnchorSpec
+from anchorviz.spec.choices import COLUMNS
+from anchorviz.spec.layout import Layout
+from anchorviz.spec.place import Place
+
+if TYPE_CHECKING:
+    from anchorviz.tasks.listing import Anchor, Notation
+
+_COORDS = {
+    "pixels": "the picture's pixels",
+    "normalized": "shares of the picture's sides",
+    "input": "the input's pixels",
+}
+
+
+def describe_size(layout: Layout) -> str:
+    frame = layout.frame
+    picture = f"{frame.picture_width} wide, {frame.picture_height} high"
+    return (
+        picture if frame.is_unchanged else f"{picture}, as an input {frame.width} wide, {frame.height} high"
+    )
+
+
+def assumed(spec: AnchorSpec, layout: Layout, place: Place) -> str:
+    return f"{spec.describe()}; {place.describe(layout)}; {describe_size(layout)}"
+
+
+def box_cells(box: Sequence[float], notation: "Notation") -> list[str]:
+    return fixed(box, 4 if notation.coords == "normalized" else 2)
+
+
+def box_json(box: Sequence[float], notation: "Notation") -> list[float]:
+    return rounded(box, 7 if notation.coords == "normalized" else 4)
+
+
+def layout_json(spec: AnchorSpec, layout: Layout) -> dict[str, Any]:
+    return {
+        "count": layout.count,
+        "unit": spec.unit,
+        "picture": {"height": layout.frame.picture_height, "width": layout.frame.picture_width},
+        "input": {"height": layout.height, "width": layout.width},
+    }
+
+
+def anchors_json(
+    spec: AnchorSpec, layout: Layout, place: Place, anchors: Sequence["Anchor"], notation: "Notation"
+) -> dict[str, Any]:
+    at = {} if place.cell or place.everywhere else {"at": place.pixel(layout)}
+    listed = [anchor._asdict() | {"box": box_json(anchor.box, notation)} for anchor in anchors]
+    return layout_json(spec, layout) | at | notation._asdict() | {"anchors": listed}
+
+
+def print_anchors(
+    spec: AnchorSpec, layout: Layout, place: Place, anchors: Sequence["Anchor"], notation: "Notation"
+) -> None:
+    say(
+        assumed(spec, layout, place),
+        f"{len(anchors):,} of {layout.count:,} anchors, in {_COORDS[notation.coords]}",
+    )
+    rows = (
+        (a.index, a.level, f"{a.row},{a.col}", f"{a.size:.4g}", f"{a.ratio:.4g}", *box_cells(a.box, notation))
+        for a in anchors
+    )
+    table(("index", "level", "cell", "size", "ratio", *COLUMNS[notation.format]), rows)

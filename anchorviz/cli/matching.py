@@ -1,0 +1,145 @@
+"""match."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from anchorviz.cli import options, parsing
+from anchorviz.cli.anchor_reports import box_cells, box_json, describe_size, layout_json
+from anchorviz.cli.figures import figure_path
+from anchorviz.cli.options import (
+    AnchorOptions,
+    DatasetOptions,
+    NotationOptions,
+    RuleOptions,
+    SizeOptions,
+    option,
+)
+from anchorviz.cli.printing import fixed, note, rounded, say, say_json, table
+from anchorviz.errors import UsageError
+from anchorviz.spec.place import Place
+
+if TYPE_CHECKING:
+    from anchorviz.tasks.listing import Notation
+    from anchorviz.tasks.match import PictureMatch
+
+
+def match(
+    anchors: AnchorOptions,
+    size: SizeOptions,
+    rule: RuleOptions,
+    reading: DatasetOptions,
+    how: NotationOptions,
+    picture: options.Picture = None,
+    box: options.Boxes = None,
+    labels: Annotated[
+        str | None, option("--labels", metavar="DATASET", help="Take the picture's objects from here.")
+    ] = None,
+    output: options.Output = None,
+    as_table: options.Table = False,
+    as_json: options.Json = False,
+    top: Annotated[
+        int | None,
+        option("--top", metavar="N", min=0, max=100, help="Positives drawn per object.", panel="Figure"),
+    ] = None,
+    heat: Annotated[bool, option("--heat", help="Show the best IoU at each cell.", panel="Figure")] = False,
+    level: Annotated[
+        list[str] | None, option("--level", metavar="N", help="Only these levels' heat maps.", panel="Figure")
+    ] = None,
+    crop: options.Crop = False,
+    zoom: options.Zoom = False,
+    font: options.Font = None,
+    device: options.Device = "auto",
+) -> None:
+    """Label anchors as positive, ignored or background for a picture's objects.
+
+    Example: anchorviz match cat.jpg --box 260,90,440,230,eye --grid 7x7
+    """
+    spec, notation = rule.applied_to(anchors.spec()), how.notation()
+    given = [parsing.labelled_box(text, allow_empty=True) for text in box or ()]
+    if level and not heat:
+        raise UsageError("--level picks the levels of --heat; matching itself always uses every level")
+    if labels is None and reading != DatasetOptions():
+        raise UsageError("--split, --encoding, --keep-crowd and --images go with --labels")
+    from anchorviz.files.pictures import as_picture
+    from anchorviz.tasks.labelled import labelled_picture
+
+    if labels is None:
+        source = size.source(picture)
+        image = as_picture(source)
+    else:
+        found = labelled_picture(reading.read(labels, size.given(), needs_sizes=False), picture)
+        note(*found.notes)
+        source, image, given = found.path or picture or "", found.image, [*found.objects, *given]
+    layout = spec.layout(image.height, image.width)
+    levels = Place(levels=options.level_numbers(level)).level_numbers(layout)
+    path = figure_path(source, output, "_match", as_table or as_json)
+    from anchorviz.tasks.draw import Look
+    from anchorviz.tasks.match import match_drawing, match_picture
+
+    matched = match_picture(layout, [corners for corners, _ in given], [name for _, name in given], device)
+    if path:
+        drawing = match_drawing(image, matched, Look(crop, zoom, heat, font), top, levels)
+        drawing.save(path)
+        note(*drawing.notes)
+    if as_json:
+        return say_json(layout_json(spec, layout) | {"output": path} | _json(matched, notation))
+    say(f"{spec.describe()}; {describe_size(layout)}", spec.matcher.describe())
+    _print(matched, notation)
+    return say(*[path] if path else [])
+
+
+def _json(matched: "PictureMatch", notation: "Notation") -> dict[str, Any]:
+    matches = matched.matches
+    iou, offsets = (values.cpu().double().round(decimals=6) for values in (matches.iou, matches.offsets))
+    columns = (column.tolist() for column in (matches.anchor, matches.object, iou, matches.forced, offsets))
+
+    def shown(box: Any) -> list[float] | None:
+        return box and box_json(notation.tuples(matched.layout, box)[0], notation)
+
+    return {
+        "positive": len(matches),
+        "ignored": len(matches.ignored),
+        "background": matches.background,
+        "objects": [
+            each._asdict()
+            | {
+                "box": shown(each.box),
+                "anchor_box": shown(each.anchor_box),
+                "offsets": each.offsets and rounded(each.offsets),
+            }
+            for each in matched.objects
+        ],
+        "matches": [
+            {"anchor": anchor, "object": number, "iou": overlap, "forced": forced, "offsets": targets}
+            for anchor, number, overlap, forced, targets in zip(*columns, strict=True)
+        ],
+    }
+
+
+def _print(matched: "PictureMatch", notation: "Notation") -> None:
+    matches, rows = matched.matches, []
+    for number, each in enumerate(matched.objects):
+        corners = (
+            " ".join(box_cells(notation.tuples(matched.layout, each.anchor_box)[0], notation))
+            if each.anchor_box
+            else ""
+        )
+        best = "none" if each.anchor is None else f"{each.anchor:,}{'*' * (each.ties > 1)}"
+        offsets = " ".join(fixed(each.offsets or (), 3))
+        rows.append(
+            (f"{number} {each.label}", best, corners, f"{each.best_iou:.3f}", offsets, each.real, each.forced)
+        )
+    if rows:
+        table(
+            ("object", "best anchor", f"its box ({notation.format})", "IoU", "offsets", "real", "forced"),
+            rows,
+            left=["object"],
+        )
+    if any(each.ties > 1 for each in matched.objects):
+        say(
+            "* the one nearest the object's centre, of several that tie; --json lists those that the rule takes"
+        )
+    forced = int(matches.forced.sum())
+    say(
+        f"{len(matches):,} positive ({len(matches) - forced:,} real, {forced:,} forced), "
+        f"{len(matches.ignored):,} ignored, {matches.background:,} background, of {matches.count:,} anchors"
+    )

@@ -1,0 +1,90 @@
+"""Numbers and lists as people type them."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from anchorviz.errors import UsageError
+from anchorviz.spec import checks
+from anchorviz.spec.checks import Xyxy
+
+_BRACKETS = "[](){}【】"
+_SEPARATORS = r"[\s,;、]+"
+
+
+def _items(text: str) -> list[str]:
+    # NFKC turns a Chinese keyboard's full-width commas, colons and digits into plain ones.
+    plain = unicodedata.normalize("NFKC", text).replace("−", "-").replace("⁄", "/").replace("。", ".")
+    plain = re.sub(r"\s*([/:])\s*", r"\1", plain.translate({ord(bracket): " " for bracket in _BRACKETS}))
+    return [item for item in re.split(_SEPARATORS, plain) if item]
+
+
+def _number(item: str, flag: str) -> float:
+    try:
+        above, *below = map(float, re.split("[/:]", item, maxsplit=1))
+        number = above / below[0] if below else above
+    except (ValueError, ZeroDivisionError):
+        raise UsageError(
+            f"{flag}: {item!r} is not a number; write numbers such as 0.5, 1/2 or 1:2, with commas between"
+        ) from None
+    if not math.isfinite(number):
+        raise UsageError(f"{flag} must be finite, got {item}")
+    return number
+
+
+def numbers(texts: Sequence[str] | None, flag: str) -> list[float] | None:
+    """One list from every use of a flag.
+
+    >>> numbers(["[0.75, 1/2]", "1:4，"], "--sizes")
+    [0.75, 0.5, 0.25]
+    """
+    return None if not texts else [_number(item, flag) for text in texts for item in _items(text)]
+
+
+def exactly(count: int, text: str, flag: str, form: str) -> list[float]:
+    found = numbers([text], flag) or []
+    if len(found) != count:
+        raise UsageError(f"{flag} takes {form}, got {text!r}")
+    return found
+
+
+def whole_numbers(values: Sequence[float] | None, flag: str) -> tuple[int, ...]:
+    for value in values or ():
+        if not value.is_integer():
+            raise UsageError(f"{flag} takes whole numbers, got {value:g}")
+    return tuple(map(int, values or ()))
+
+
+def row_col(text: str | None, flag: str) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    row, col = whole_numbers(exactly(2, text, flag, "ROW,COL"), flag)
+    return row, col
+
+
+def grid(text: str | None) -> tuple[int, int] | None:
+    """ROWSxCOLS; one number means a square."""
+    if text is None:
+        return None
+    sides = whole_numbers(numbers([re.sub("[xX×*ｘ]", ",", text)], "--grid"), "--grid")
+    if len(sides) not in (1, 2):
+        raise UsageError(f"--grid takes ROWSxCOLS, such as 7x7; got {text!r}")
+    return sides[0], sides[-1]
+
+
+def labelled_box(text: str, flag: str = "--box", *, allow_empty: bool = False) -> tuple[Xyxy, str]:
+    """X1,Y1,X2,Y2[,LABEL]. The label is kept as typed, commas and all.
+
+    >>> labelled_box("[1, 2, 3, 4], hot dog")
+    ((1.0, 2.0, 3.0, 4.0), 'hot dog')
+    """
+    between = r"\s,;，；、\[\]()（）"
+    found = re.fullmatch(
+        rf"((?:[{between}]*[^{between}]+(?![^{between}])){{4}})[\s\])）]*[,;，；、]?(.*)", text, re.DOTALL
+    )
+    box = exactly(4, found[1] if found else text, flag, "X1,Y1,X2,Y2")
+    label = found[2].strip() if found else ""
+    if text.lstrip()[:1] in "[(" and label[-1:] in ("]", ")") and not re.search(r"[(\[]", label):
+        label = label[:-1].strip()
+    return checks.xyxy(box, flag, allow_empty=allow_empty), label

@@ -1,0 +1,39 @@
+"""What would cover more, with each claim recomputed."""
+
+from typing import NamedTuple
+
+from anchorviz.core.coverage import cover
+from anchorviz.core.device import Device, pick_device
+from anchorviz.errors import AnchorvizError
+from anchorviz.spec.anchor_spec import AnchorSpec
+from anchorviz.spec.remedies import remedies
+from anchorviz.tasks.audit import Audit, resized, sample_of
+
+CAVEAT = "Coverage is not mAP: it says which objects have a fitting anchor, not how well a trained model finds them."
+# Recall from this many objects is good to about half a point.
+_SAMPLE = 10_000
+# A change must win back this share of the misses to be worth a line.
+_WORTH_SAYING = 0.05
+
+
+class Advice(NamedTuple):
+    text: str
+    recall: float
+    spec: AnchorSpec
+
+
+def advise(audit: Audit, *, device: Device = "auto") -> list[Advice]:
+    """Changes that raise recall, best first. A large set is sampled, and the text then says so."""
+    chosen = sample_of(audit.objects, _SAMPLE)
+    sample, now = audit.dataset.take(chosen), audit.coverage.covered[chosen].mean()
+    basis = f" of a sample of {len(sample):,} (now {now:.1%})" if len(sample) < audit.objects else ""
+    advice = []
+    for change, spec in remedies(audit.spec, audit.reasons):
+        try:
+            recall = float(cover(spec, resized(sample, spec), pick_device(device)).covered.mean())
+        except AnchorvizError:
+            # The change would take a picture or a grid past a limit.
+            continue
+        if recall > now + _WORTH_SAYING * (1 - now):
+            advice.append(Advice(f"{change} would cover {recall:.1%}{basis}", recall, spec))
+    return sorted(advice, key=lambda each: -each.recall)

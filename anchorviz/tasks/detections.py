@@ -1,0 +1,93 @@
+"""A file of head outputs, decoded and drawn."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from anchorviz.core.boxes import corner_iou
+from anchorviz.core.detection import detect
+from anchorviz.core.device import Device, pick_device
+from anchorviz.errors import UsageError
+from anchorviz.files.arrays import read_predictions
+from anchorviz.files.reading import AnyPath
+from anchorviz.render.fonts import Fonts
+from anchorviz.render.scene import WHITE, Box, KeyEntry, Panel, colour_of
+from anchorviz.spec.checks import Xyxy
+from anchorviz.spec.layout import Layout
+from anchorviz.tasks.draw import Look
+from anchorviz.tasks.drawing import Drawing
+from anchorviz.tasks.listing import IN_PICTURE
+
+
+class Detection(NamedTuple):
+    anchor: int
+    class_number: int
+    name: str
+    score: float
+    # In the network input's pixels.
+    box: Xyxy
+    # The kept box's anchor (its own, if it was kept), and the IoU with it.
+    by: int
+    iou: float
+
+
+class Decoded(NamedTuple):
+    """Both by descending score."""
+
+    kept: list[Detection]
+    suppressed: list[Detection]
+    highest_score: float
+
+
+def decode_file(
+    path: AnyPath, layout: Layout, names: Sequence[str], device: Device, **thresholds: Any
+) -> Decoded:
+    chosen = pick_device(device)
+    outputs = {name: values.to(chosen) for name, values in read_predictions(path).items()}
+    found = detect(layout, **outputs, **thresholds)
+    columns = outputs.get("logits", outputs.get("probabilities", found.boxes)).shape[-1]
+    if names and layout.head.columns(len(names)) != columns:
+        raise UsageError(
+            f"--names lists {len(names)} classes ({layout.head.describe(len(names))}), but {path} has {columns} scores"
+        )
+    by = found.suppressed_by
+    iou = corner_iou(found.boxes.T, found.boxes[by].T)
+    order = found.scores.argsort(descending=True, stable=True)
+    rows = zip(
+        *(
+            c[order].tolist()
+            for c in (found.anchor, found.classes, found.scores, found.boxes, found.anchor[by], iou)
+        ),
+        strict=True,
+    )
+    everything = [
+        Detection(
+            anchor, number, names[number] if names else f"class {number}", score, tuple(box), *suppression
+        )
+        for anchor, number, score, box, *suppression in rows
+    ]
+    kept = [each for each in everything if each.by == each.anchor]
+    return Decoded(kept, [each for each in everything if each.by != each.anchor], found.highest_score)
+
+
+def detection_drawing(image: Any, layout: Layout, decoded: Decoded, look: Look, explain: bool) -> Drawing:
+    """`explain` adds the suppressed boxes, thin, in the colour of the box that suppressed each."""
+    fonts = Fonts(look.font)
+    shown = [*decoded.kept, *decoded.suppressed * explain]
+    colours = {
+        each.anchor: colour_of(rank if explain else each.class_number)
+        for rank, each in enumerate(decoded.kept)
+    }
+    boxes, key = [], {}
+    for each, xyxy in zip(shown, IN_PICTURE.tuples(layout, [each.box for each in shown]), strict=True):
+        if each.by != each.anchor:
+            boxes.append(Box(xyxy, colours[each.by], dashed=True, faint=True))
+            continue
+        name, score = fonts.readable(each.name, f"class {each.class_number}"), f"{each.score:.2f}"
+        boxes.append(Box(xyxy, colours[each.by], f"{name} {score}", short_label=score))
+        key[name] = KeyEntry(name, colours[each.by])
+    explained = [KeyEntry("kept", WHITE), KeyEntry("suppressed by the box of its colour", WHITE, dashed=True)]
+    return Drawing(
+        [Panel(image, boxes, key=explained if explain else list(key.values()), zoom=look.zoom)],
+        fonts,
+        look.crop,
+    )

@@ -1,0 +1,57 @@
+"""A place's anchors as plain numbers. They are few, so this needs no torch."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from anchorviz.spec.checks import Xyxy
+from anchorviz.spec.choices import BoxFormat, Coords
+from anchorviz.spec.edges import boxes_at
+from anchorviz.spec.layout import Layout, Site
+
+
+class Anchor(NamedTuple):
+    # The place in the full list.
+    index: int  # type: ignore[assignment]
+    level: int
+    row: int
+    col: int
+    shape: int
+    size: float
+    ratio: float
+    box: Xyxy
+
+
+class Notation(NamedTuple):
+    """How boxes are given to the user."""
+
+    coords: Coords = "pixels"
+    format: BoxFormat = "xyxy"
+
+    def of(self, layout: Layout, input_boxes: Any) -> NDArray[np.float64]:
+        """[N, 4], from xyxy in the network input's pixels."""
+        boxes = np.array(input_boxes, np.float64).reshape(-1, 4)
+        frame = layout.frame
+        if self.coords != "input" and not frame.is_unchanged:
+            boxes = frame.to_picture(boxes)
+        if self.coords == "normalized":
+            boxes /= (frame.picture_width, frame.picture_height) * 2
+        if self.format == "cxcywh":
+            boxes = np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
+        return boxes
+
+    def tuples(self, layout: Layout, input_boxes: Any) -> list[Xyxy]:
+        return list(map(tuple, self.of(layout, input_boxes).tolist()))
+
+
+IN_PICTURE = Notation()
+
+
+def list_anchors(layout: Layout, sites: Sequence[Site], notation: Notation = IN_PICTURE) -> list[Anchor]:
+    anchors = []
+    for site, box in zip(sites, notation.tuples(layout, boxes_at(layout, sites)), strict=True):
+        level = layout.levels[site.level]
+        anchors.append(Anchor(level.anchor_index(*site[1:]), *site, *level.shapes[site.shape][:2], box))
+    return anchors
