@@ -46,18 +46,16 @@ def text_lines(count=300, seed=0):
     height = np.exp(rng.normal(np.log(22), 0.4, count * 20))
     sides = np.stack([np.minimum(height * np.exp(rng.uniform(0, np.log(20), len(height))), 990), height], 1)
     corner = rng.random(sides.shape) * (1000 - sides)
-    return av.Dataset.from_boxes(
-        np.hstack([corner, corner + sides]).reshape(count, -1, 4), [(1000, 1000)] * count
-    )
+    return av.Dataset.from_boxes(np.hstack([corner, corner + sides]).reshape(count, -1, 4), [(1000, 1000)] * count)
 
 
-def photos(folder, count, width, height, seed=0):
-    """JPEGs within 15% of a size, from the sample photos, with sensor-like noise so that they compress like real ones."""
+def photos(folder, count, width, height, vary=0.15, seed=0):
+    """JPEGs of about a size, from the sample photos, with noise so that they compress as real ones do."""
     rng = np.random.default_rng(seed)
     sources = [Image.open(path) for path in sorted(SAMPLES.glob("*.jpg"))]
     folder.mkdir(exist_ok=True)
     for number in range(count):
-        size = (rng.uniform(0.85, 1.15, 2) * (width, height)).astype(int)
+        size = (rng.uniform(1 - vary, 1 + vary, 2) * (width, height)).astype(int)
         pixels = np.asarray(sources[number % len(sources)].resize(tuple(size), Image.Resampling.BICUBIC))
         noisy = pixels + rng.integers(-4, 5, (*pixels.shape[:2], 1), dtype=np.int16)
         Image.fromarray(noisy.clip(0, 255).astype(np.uint8)).save(folder / f"{number:04}.jpg", quality=90)

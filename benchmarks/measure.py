@@ -21,11 +21,7 @@ class Row(NamedTuple):
 
     def __str__(self):
         ratio = self.theirs / self.ours
-        verdict = (
-            ""
-            if self.target is None
-            else f"{self.target:.3g}×" + ("" if ratio >= self.target else " **missed**")
-        )
+        verdict = "" if self.target is None else f"{self.target:.3g}×" + ("" if ratio >= self.target else " **missed**")
         cells = (
             self.job,
             self.peer,
@@ -69,9 +65,7 @@ def time_and_peak(*command):
         "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL);"
         "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
     )
-    return tuple(
-        map(float, subprocess.check_output([sys.executable, "-c", script, *map(str, command)]).split())
-    )
+    return tuple(map(float, subprocess.check_output([sys.executable, "-c", script, *map(str, command)]).split()))
 
 
 def extra_peak(setup, statement):
@@ -82,6 +76,4 @@ open("/proc/self/clear_refs", "w").write("5")
 before = status("VmRSS")
 {statement}
 print((status("VmHWM") - before) / 1024)"""
-    return float(
-        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": "."})
-    )
+    return float(subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONPATH": "."}))

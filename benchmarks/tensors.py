@@ -32,17 +32,11 @@ def race(*calls, **options):
 
 def generator_call(generator, layout):
     images = ImageList(torch.empty(1, 0, layout.height, layout.width), [(layout.height, layout.width)])
-    return partial(
-        generator, images, [torch.empty(1, 0, lv.rows, lv.cols, device=DEVICE) for lv in layout.levels]
-    )
+    return partial(generator, images, [torch.empty(1, 0, lv.rows, lv.cols, device=DEVICE) for lv in layout.levels])
 
 
 def fill(count):
-    (
-        torch.from_numpy(np.empty((count, 4), np.float32))
-        if DEVICE == "cpu"
-        else torch.empty(count, 4).cuda()
-    ).fill_(1)
+    (torch.from_numpy(np.empty((count, 4), np.float32)) if DEVICE == "cpu" else torch.empty(count, 4).cuda()).fill_(1)
 
 
 def grid(_folder):
@@ -89,10 +83,10 @@ def retinanet_matchers(count):
 def match(_folder):
     peer = "torchvision `box_iou` + `Matcher`"
     for count, target in (7, 10), (300, 50):
-        yield Row(
-            f"Match {count} objects, RetinaNet 800×1344", peer, *race(*retinanet_matchers(count)), target
-        )
-    setup = "from benchmarks.tensors import *; [call() for call in retinanet_matchers(1)]; calls = retinanet_matchers(300)"
+        yield Row(f"Match {count} objects, RetinaNet 800×1344", peer, *race(*retinanet_matchers(count)), target)
+    setup = (
+        "from benchmarks.tensors import *; [call() for call in retinanet_matchers(1)]; calls = retinanet_matchers(300)"
+    )
     peaks = [max(1, extra_peak(setup, f"calls[{side}]()")) for side in (0, 1)]
     yield Row("Match 300 objects, peak memory", peer, *peaks, 10, "MB")
 
@@ -103,9 +97,7 @@ def match(_folder):
         av.anchors(layout, device=DEVICE) / scale,
         torch.cat([truth[:, :1] * 0, truth / scale], 1),
     )
-    times = race(
-        lambda: av.match(layout, truth).targets(), lambda: d2l.multibox_target(anchors[None], labels[None])
-    )
+    times = race(lambda: av.match(layout, truth).targets(), lambda: d2l.multibox_target(anchors[None], labels[None]))
     yield Row("Targets for 10 objects, 500×889×5", "d2l `multibox_target`", *times, 10)
 
 

@@ -40,9 +40,7 @@ def test_nms_equals_torchvisions(count, threshold):
     first_hit = (av.box_iou(boxes[keep], boxes) > threshold).byte().argmax(0)
     assert torch.equal(by, keep[first_hit])
     classes = torch.tensor(rng.integers(0, 5, count))
-    assert torch.equal(
-        av.nms(boxes, scores, threshold, classes), ops.batched_nms(boxes, scores, classes, threshold)
-    )
+    assert torch.equal(av.nms(boxes, scores, threshold, classes), ops.batched_nms(boxes, scores, classes, threshold))
 
 
 @pytest.mark.parametrize("name", ["tiny-vgg16", "yolov5", "torchvision-ssdlite320"])
@@ -54,9 +52,7 @@ def test_head_outputs_are_in_anchor_order(name):
         # Each anchor's four outputs become its own level, row, column and shape.
         conv.weight.data.zero_()
         conv.weight.data[1::4, 0, 1, 1] = conv.weight.data[2::4, 1, 1, 1] = 1
-        conv.bias.data = (
-            torch.tensor([[number, 0, 0, shape] for shape in range(level.per_cell)]).view(-1).float()
-        )
+        conv.bias.data = torch.tensor([[number, 0, 0, shape] for shape in range(level.per_cell)]).view(-1).float()
         maps.append(torch.tensor(np.indices((level.rows, level.cols)))[None].float())
     logits, offsets = head(maps)
     assert logits.shape == (1, layout.count, 4)

@@ -11,9 +11,7 @@ from torch.testing import assert_close
 import anchorviz as av
 from tests.support import labels_of
 
-FILES = {
-    path.stem: json.loads(path.read_text()) for path in sorted(Path(__file__).parent.glob("golden/*.json"))
-}
+FILES = {path.stem: json.loads(path.read_text()) for path in sorted(Path(__file__).parent.glob("golden/*.json"))}
 
 
 def cases(kind):
@@ -70,9 +68,7 @@ def test_match(name, given, expect):
     # Only these two work in other units than the input's pixels; the rest must agree on every tie.
     fragile = set(expect["fragile"]) if name in ("d2l", "tiny-vgg16") else set()
     pairs = matches.pairs.tolist()
-    assert [p for p in pairs if p[0] not in fragile] == [
-        p for p in expect["positives"] if p[0] not in fragile
-    ]
+    assert [p for p in pairs if p[0] not in fragile] == [p for p in expect["positives"] if p[0] not in fragile]
     assert abs(len(matches.ignored) - expect["ignored"]) <= len(fragile)
     assert abs(matches.background - expect["background"]) <= len(fragile)
     if "labels" in expect:
@@ -95,9 +91,7 @@ def test_decode(name, given, expect):
 
 @cases("nms")
 def test_nms(name, given, expect):
-    assert (
-        av.nms(given["boxes"], given["scores"], given["iou"], given.get("classes")).tolist() == expect["keep"]
-    )
+    assert av.nms(given["boxes"], given["scores"], given["iou"], given.get("classes")).tolist() == expect["keep"]
 
 
 @cases("detect")

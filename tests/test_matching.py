@@ -17,18 +17,14 @@ def random_scene(seed):
     unit = str(rng.choice(["area", "height", "sides", "pixels", "cells"]))
     levels = [
         av.LevelSpec(
-            **[{}, {"stride": int(rng.integers(2, 20))}, {"grid": tuple(rng.integers(1, 8, 2))}][
-                rng.integers(3)
-            ],
+            **[{}, {"stride": int(rng.integers(2, 20))}, {"grid": tuple(rng.integers(1, 8, 2))}][rng.integers(3)],
             sizes=rng.choice([0.1, 0.25, 0.4, 0.77], rng.integers(1, 3)) * (40 if unit == "pixels" else 1),
             ratios=rng.choice([1, 2, 0.5, 4, 0.3], rng.integers(1, 4)),
         )
         for _ in range(rng.integers(1, 4))
     ]
     options = {"offset": [0, 0.5], "step": ["stride", "spread", "floor"], "order": ["cell", "shape"]}
-    spec = av.AnchorSpec(
-        unit=unit, levels=levels, **{key: rng.choice(each).item() for key, each in options.items()}
-    )
+    spec = av.AnchorSpec(unit=unit, levels=levels, **{key: rng.choice(each).item() for key, each in options.items()})
     truth = random_boxes(rng, rng.integers(1, 25), height, width, smallest=0.5)
     truth[::2] = truth[::2].round()
     truth[1::5] += torch.tensor([width, 0, width, 0]) * float(rng.uniform(-2, 2))

@@ -22,9 +22,7 @@ _COORDS = {
 def describe_size(layout: Layout) -> str:
     frame = layout.frame
     picture = f"{frame.picture_width} wide, {frame.picture_height} high"
-    return (
-        picture if frame.is_unchanged else f"{picture}, as an input {frame.width} wide, {frame.height} high"
-    )
+    return picture if frame.is_unchanged else f"{picture}, as an input {frame.width} wide, {frame.height} high"
 
 
 def assumed(spec: AnchorSpec, layout: Layout, place: Place) -> str:

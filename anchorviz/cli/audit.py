@@ -67,9 +67,7 @@ def audit(
 
         note(*save_audit(result, file, advice=advice, font=font))
     if as_json:
-        say_json(
-            result.summary() | {"advice": [{"text": each.text, "recall": each.recall} for each in advice]}
-        )
+        say_json(result.summary() | {"advice": [{"text": each.text, "recall": each.recall} for each in advice]})
     else:
         say(
             audit_tables.describe(result),

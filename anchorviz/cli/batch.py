@@ -56,10 +56,7 @@ def _words(line: str) -> list[str]:
     lexer.whitespace_split, lexer.commenters = True, ""
     words = []
     try:
-        while (
-            not line[lexer.instream.tell() :].lstrip().startswith("#")
-            and (word := lexer.get_token()) is not None
-        ):  # type: ignore[attr-defined]
+        while not line[lexer.instream.tell() :].lstrip().startswith("#") and (word := lexer.get_token()) is not None:  # type: ignore[attr-defined]
             words.append(word)
     except ValueError as trouble:
         raise UsageError(f"{str(trouble).lower()} in {line!r}") from None

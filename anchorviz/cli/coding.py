@@ -34,9 +34,7 @@ def encode(
     box: options.Boxes = None,
     preset: options.Presets = None,
     spec_file: options.SpecFiles = None,
-    stride: Annotated[
-        int | None, option("--stride", metavar="N", help="The anchor's stride, for YOLO.")
-    ] = None,
+    stride: Annotated[int | None, option("--stride", metavar="N", help="The anchor's stride, for YOLO.")] = None,
     level: Level = None,
     as_json: options.Json = False,
 ) -> None:
@@ -60,9 +58,7 @@ def decode(
     how: NotationOptions,
     picture: options.Picture = None,
     anchor: Anchors = None,
-    offsets: Annotated[
-        list[str] | None, option("--offsets", metavar="TX,TY,TW,TH", help="Repeatable.")
-    ] = None,
+    offsets: Annotated[list[str] | None, option("--offsets", metavar="TX,TY,TW,TH", help="Repeatable.")] = None,
     level: Level = None,
     predictions: Annotated[
         str | None, _head("--predictions", "FILE", "A .npz or .pt with offsets, and logits or probabilities.")
@@ -96,19 +92,8 @@ def decode(
         if not anchor or not offsets:
             raise UsageError("decode needs --anchor and --offsets, or a picture and --predictions")
         extra = anchor_options.given().keys() - {"--preset", "--spec", "--stride"}
-        if (
-            extra
-            or thresholds
-            or picture
-            or size.given()
-            or names
-            or explain
-            or output
-            or how != NotationOptions()
-        ):
-            raise UsageError(
-                "--anchor and --offsets take only --preset, --spec, --stride, --level and --json"
-            )
+        if extra or thresholds or picture or size.given() or names or explain or output or how != NotationOptions():
+            raise UsageError("--anchor and --offsets take only --preset, --spec, --stride, --level and --json")
         spec = options.only_spec(options.named_specs(anchor_options.preset, anchor_options.spec_file))
         anchors, rows = (
             _boxes(anchor, "--anchor"),
@@ -120,9 +105,7 @@ def decode(
         return _print_worked(worked_decoding(anchors, rows, spec.coder, step), "boxes", as_json)
 
     if anchor or offsets or level is not None:
-        raise UsageError(
-            "--predictions holds the offsets of every anchor; leave out --anchor, --offsets and --level"
-        )
+        raise UsageError("--predictions holds the offsets of every anchor; leave out --anchor, --offsets and --level")
     for flag, value in (("--min-score", min_score), ("--iou", iou)):
         checks.share(flag, value or 0)
     from anchorviz.files.pictures import as_picture
@@ -137,9 +120,7 @@ def decode(
     class_names = [name.strip() for name in re.split("[,，]", names or "") if name.strip()]
     decoded = decode_file(predictions, layout, class_names, device, **thresholds)
     if not decoded.kept:
-        note(
-            f"no detections: the highest score is {decoded.highest_score:.3f}; lower --min-score to see more"
-        )
+        note(f"no detections: the highest score is {decoded.highest_score:.3f}; lower --min-score to see more")
     if path:
         drawing = detection_drawing(image, layout, decoded, Look(crop, zoom, font=font), explain)
         drawing.save(path)

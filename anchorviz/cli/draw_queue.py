@@ -62,9 +62,7 @@ class DrawQueue:
 
     def wait_for(self, pictures: list[str]) -> None:
         """A line may draw on an earlier line's figure, or on a folder that holds one."""
-        if any(
-            not os.path.isfile(path) or os.path.abspath(path) in self._unfinished_outputs for path in pictures
-        ):
+        if any(not os.path.isfile(path) or os.path.abspath(path) in self._unfinished_outputs for path in pictures):
             self.drain()
 
     def drain(self) -> None:
@@ -87,9 +85,7 @@ class DrawQueue:
             self._pool = self._pool or worker_pool(self._workers)
             future = self._pool.submit(run_jobs, jobs)
         self._running.append((entries, future))
-        while self._running and (
-            self._running[0][1].done() or len(self._running) > _PARCELS_A_WORKER * self._workers
-        ):
+        while self._running and (self._running[0][1].done() or len(self._running) > _PARCELS_A_WORKER * self._workers):
             self._finish_oldest()
 
     def _finish_oldest(self) -> None:

@@ -50,9 +50,7 @@ def draw(
     ] = None,
     output: Annotated[
         str | None,
-        option(
-            "-o", "--output", metavar="PATH", help="A .png, .jpg, .svg, .pdf or .html file, or a FOLDER/."
-        ),
+        option("-o", "--output", metavar="PATH", help="A .png, .jpg, .svg, .pdf or .html file, or a FOLDER/."),
     ] = None,
     kind: Annotated[
         Literal["png", "jpg", "svg", "pdf", "html"] | None,
@@ -60,9 +58,7 @@ def draw(
     ] = None,
     as_table: options.Table = False,
     as_json: options.Json = False,
-    heat: Annotated[
-        bool, option("--heat", help="Show how many anchors cover each pixel.", panel="Figure")
-    ] = False,
+    heat: Annotated[bool, option("--heat", help="Show how many anchors cover each pixel.", panel="Figure")] = False,
     crop: options.Crop = False,
     zoom: options.Zoom = False,
     font: options.Font = None,
@@ -92,9 +88,7 @@ def draw(
         note(f"left out {counted(len(own), 'earlier figure')} of these pictures, such as {own[0]}")
     if output is not None and not is_folder(output):
         if len(found) > 1:
-            raise UsageError(
-                f"{len(found):,} pictures cannot all go to {output}; give a folder, such as -o figures/"
-            )
+            raise UsageError(f"{len(found):,} pictures cannot all go to {output}; give a folder, such as -o figures/")
         if kind and os.path.splitext(output)[1].lower() != f".{kind}":
             raise UsageError(f"--type {kind} contradicts -o {output}; the extension picks a file's format")
     options.check_device(device)
@@ -102,11 +96,7 @@ def draw(
     shared = spec, flags, place, Look(crop, zoom, heat, font), how.notation() if is_listed else None
 
     def job_for(picture: str | None) -> DrawJob:
-        path = (
-            None
-            if is_listed and output is None and not kind
-            else output_for(picture, output, f".{kind or 'png'}")
-        )
+        path = None if is_listed and output is None and not kind else output_for(picture, output, f".{kind or 'png'}")
         return DrawJob(
             source if picture is None else picture,
             path,
@@ -185,9 +175,7 @@ def compare(
     note(*drawing.notes)
     rows, listed = [], []
     for side in sides:
-        shown = list_anchors(
-            side.layout, [side.layout.site(each.anchor.index) for each in side.anchors], notation
-        )
+        shown = list_anchors(side.layout, [side.layout.site(each.anchor.index) for each in side.anchors], notation)
         entries = []
         for anchor, (_, *true) in zip(shown, side.anchors, strict=True):
             share = "" if true[2] is None else f"{true[2]:.3f}"

@@ -30,22 +30,14 @@ def fit(
     size: SizeOptions,
     rule: RuleOptions,
     reading: DatasetOptions,
-    output: Annotated[
-        str | None, option("-o", "--output", metavar="FILE.toml", help="Write the fitted spec.")
-    ] = None,
-    to: Annotated[
-        exports.Target | None, option("--to", help="Fit for this framework, and print its config.")
-    ] = None,
-    chart: Annotated[
-        str | None, option("--chart", metavar="PATH", help="Write a before/after chart.")
-    ] = None,
+    output: Annotated[str | None, option("-o", "--output", metavar="FILE.toml", help="Write the fitted spec.")] = None,
+    to: Annotated[exports.Target | None, option("--to", help="Fit for this framework, and print its config.")] = None,
+    chart: Annotated[str | None, option("--chart", metavar="PATH", help="Write a before/after chart.")] = None,
     num_sizes: Annotated[
         int | None, _search("--num-sizes", "Sizes a level; for YOLO, shapes a level. Default: as now.")
     ] = None,
     num_ratios: Annotated[int | None, _search("--num-ratios", "Ratios a level. Default: as now.")] = None,
-    shapes: Annotated[
-        int | None, _search("--shapes", "Just N free shapes by mean IoU, with no grid.")
-    ] = None,
+    shapes: Annotated[int | None, _search("--shapes", "Just N free shapes by mean IoU, with no grid.")] = None,
     seed: Annotated[int, _search("--seed", "The same seed gives the same result.")] = 0,
     as_json: options.Json = False,
     device: options.Device = "auto",
@@ -72,9 +64,7 @@ def fit(
         if as_json:
             return say_json(found._asdict())
         table(("width", "height", "ratio"), ((f"{w:g}", f"{h:g}", f"{w / h:.2f}") for w, h in found.shapes))
-        return say(
-            f"mean best IoU {found.mean_best_iou:.4f} with {counted(shapes, 'shape')}, in {found.unit}"
-        )
+        return say(f"mean best IoU {found.mean_best_iou:.4f} with {counted(shapes, 'shape')}, in {found.unit}")
 
     Tunable(exports.adapted(spec, to) if to else spec, num_sizes, num_ratios)
     if output is not None:
@@ -84,9 +74,7 @@ def fit(
     dataset = reading.read(path, size.given(), needs_sizes=True)
     from anchorviz.tasks.fit import fit as fit_dataset
 
-    result = fit_dataset(
-        dataset, spec, num_sizes=num_sizes, num_ratios=num_ratios, to=to, seed=seed, device=device
-    )
+    result = fit_dataset(dataset, spec, num_sizes=num_sizes, num_ratios=num_ratios, to=to, seed=seed, device=device)
     config = exports.export(result.spec, to, size.given() if to == "d2l" else None) if to else None
     if chart is not None:
         from anchorviz.tasks.audit_files import save_fit_chart
@@ -127,10 +115,7 @@ def _print_fit(result: "Fit") -> None:
     before, after = result.before, result.after
     say(f"{result.start.describe()}; scored on {counted(len(result.held_out), 'held-out object')}")
     commonest = sorted(before.classes, key=lambda name: -before.classes[name].objects)[:MOST_CLASSES]
-    rows = [
-        row(name, before.classes[name].objects, before.classes[name], after.classes[name])
-        for name in commonest
-    ]
+    rows = [row(name, before.classes[name].objects, before.classes[name], after.classes[name]) for name in commonest]
     headers = "class", "objects", "recall before", "after", "IoU before", "after"
     table(headers, [row("all", len(result.held_out), before, after), *rows], left=["class"])
     if before.fitness is not None:

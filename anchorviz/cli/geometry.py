@@ -58,25 +58,15 @@ def count(
         return say_json(layout_json(spec, layout) | {"levels": levels} | _heads(layout, classes))
     say(f"{spec.describe()}; {describe_size(layout)}")
     for place, (number, each) in enumerate(zip(numbers, layout.levels, strict=True)):
-        line = f"{each.rows}×{each.cols} = {each.rows * each.cols:,} centres × {each.per_cell} per centre = {each.count:,}"
-        say(
-            f"level {number}, step {each.describe_step()}: {line}"
-            if len(spec.level_specs) > 1
-            else f"{line} anchors"
-        )
+        line = f"{each.rows}×{each.cols} = {counted(each.rows * each.cols, 'centre')} × {each.per_cell} per centre = {each.count:,}"
+        say(f"level {number}, step {each.describe_step()}: {line}" if len(spec.level_specs) > 1 else f"{line} anchors")
         if classes is not None:
-            say(
-                "  heads: classification {}, regression {}".format(
-                    *map(_times, layout.head_shapes(classes, place))
-                )
-            )
+            say("  heads: classification {}, regression {}".format(*map(_times, layout.head_shapes(classes, place))))
     if len(levels) > 1:
         say(f"{' + '.join(f'{each.count:,}' for each in layout.levels)} = {layout.count:,} anchors")
     if classes is not None:
         scores, offsets = map(_times, layout.head_shapes(classes))
-        say(
-            f"flattened: classification batch×{scores} ({layout.head.describe(classes)}), regression batch×{offsets}"
-        )
+        say(f"flattened: classification batch×{scores} ({layout.head.describe(classes)}), regression batch×{offsets}")
     return None
 
 
@@ -94,9 +84,7 @@ def boxes(
     where: PlaceOptions,
     how: NotationOptions,
     picture: options.Picture = None,
-    output: Annotated[
-        str | None, option("-o", "--output", metavar="PATH", help="A .npy, .pt or .csv file.")
-    ] = None,
+    output: Annotated[str | None, option("-o", "--output", metavar="PATH", help="A .npy, .pt or .csv file.")] = None,
     as_json: options.Json = False,
     device: options.Device = "auto",
 ) -> None:
@@ -122,11 +110,7 @@ def boxes(
     place = replace(place, everywhere=place.at is None and place.cell is None)
     written = save_anchors(output, layout, place, notation, device)
     note(f"{counted(written, 'anchor')}; {assumed(spec, layout, place)}")
-    return (
-        say_json(layout_json(spec, layout) | {"written": written, "output": output})
-        if as_json
-        else say(output)
-    )
+    return say_json(layout_json(spec, layout) | {"written": written, "output": output}) if as_json else say(output)
 
 
 def solve(
@@ -169,9 +153,7 @@ def presets(
         str | None,
         typer.Argument(metavar="[NAME]", help="Print this one as a spec file.", show_default=False),
     ] = None,
-    output: Annotated[
-        str | None, option("-o", "--output", metavar="FILE.toml", help="Write it to a file.")
-    ] = None,
+    output: Annotated[str | None, option("-o", "--output", metavar="FILE.toml", help="Write it to a file.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """List the presets, or print one as a spec file to edit.
@@ -196,9 +178,7 @@ def presets(
         for spec in map(preset, preset_names()):
             per_cell = dict.fromkeys(str(len(spec.cell_shapes(level))) for level in spec.level_specs)
             rule = (
-                f"IoU {spec.matcher.positive:g}, {spec.matcher.force}"
-                if spec.matcher.rule == "iou"
-                else "side ratio"
+                f"IoU {spec.matcher.positive:g}, {spec.matcher.force}" if spec.matcher.rule == "iou" else "side ratio"
             )
             resize = f"{spec.resize.mode} {spec.resize.size}" if spec.resize else "none"
             rows.append((spec.name, len(spec.level_specs), ", ".join(per_cell), spec.unit, resize, rule))

@@ -49,9 +49,7 @@ def run(words: Sequence[str]) -> int:
         return 0
     except (OSError, MemoryError) as failure:
         error(
-            str(failure)
-            if isinstance(failure, OSError)
-            else "out of memory; try a smaller picture or a coarser grid"
+            str(failure) if isinstance(failure, OSError) else "out of memory; try a smaller picture or a coarser grid"
         )
         return 1
 

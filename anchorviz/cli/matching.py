@@ -125,9 +125,7 @@ def _print(matched: "PictureMatch", notation: "Notation") -> None:
         )
         best = "none" if each.anchor is None else f"{each.anchor:,}{'*' * (each.ties > 1)}"
         offsets = " ".join(fixed(each.offsets or (), 3))
-        rows.append(
-            (f"{number} {each.label}", best, corners, f"{each.best_iou:.3f}", offsets, each.real, each.forced)
-        )
+        rows.append((f"{number} {each.label}", best, corners, f"{each.best_iou:.3f}", offsets, each.real, each.forced))
     if rows:
         table(
             ("object", "best anchor", f"its box ({notation.format})", "IoU", "offsets", "real", "forced"),
@@ -135,9 +133,7 @@ def _print(matched: "PictureMatch", notation: "Notation") -> None:
             left=["object"],
         )
     if any(each.ties > 1 for each in matched.objects):
-        say(
-            "* the one nearest the object's centre, of several that tie; --json lists those that the rule takes"
-        )
+        say("* the one nearest the object's centre, of several that tie; --json lists those that the rule takes")
     forced = int(matches.forced.sum())
     say(
         f"{len(matches):,} positive ({len(matches) - forced:,} real, {forced:,} forced), "

@@ -41,14 +41,10 @@ Output = Annotated[
     option("-o", "--output", metavar="PATH", help="Where to write; the extension picks the format."),
 ]
 DeviceName = Literal["auto", "cpu", "cuda", "mps"]
-Device = Annotated[
-    DeviceName, option("--device", help="For tensor work; auto takes CUDA, then MPS, then the CPU.")
-]
+Device = Annotated[DeviceName, option("--device", help="For tensor work; auto takes CUDA, then MPS, then the CPU.")]
 Font = Annotated[str | None, option("--font", metavar="NAME", help="A font family or file.", panel="Figure")]
 Crop = Annotated[bool, option("--crop", help="Keep the picture's size where boxes overhang.", panel="Figure")]
-Zoom = Annotated[
-    bool, option("--zoom", help="Show only the surroundings of the boxes, enlarged.", panel="Figure")
-]
+Zoom = Annotated[bool, option("--zoom", help="Show only the surroundings of the boxes, enlarged.", panel="Figure")]
 Table = Annotated[bool, option("--table", help="Print a table in place of the figure; with -o, both.")]
 Jobs = Annotated[
     int | None,
@@ -60,13 +56,9 @@ Boxes = Annotated[
     option("--box", metavar="X1,Y1,X2,Y2[,LABEL]", help="In the picture's pixels; repeatable."),
 ]
 UnitOption = Annotated[Unit | None, _anchors("--unit", "What a size measures. Default: area.")]
-Presets = Annotated[
-    list[str] | None, _anchors("--preset", "A framework's detector; see `anchorviz presets`.", "NAME")
-]
+Presets = Annotated[list[str] | None, _anchors("--preset", "A framework's detector; see `anchorviz presets`.", "NAME")]
 SpecFiles = Annotated[list[str] | None, _anchors("--spec", "A spec file.", "FILE.toml")]
-Levels = Annotated[
-    list[str] | None, option("--level", metavar="N", help="Only these levels, from 0.", panel="Place")
-]
+Levels = Annotated[list[str] | None, option("--level", metavar="N", help="Only these levels, from 0.", panel="Place")]
 
 
 def check_device(device: DeviceName) -> None:
@@ -100,21 +92,15 @@ class AnchorOptions:
         list[str] | None, _anchors("--ratios", "Width/height, as 0.5, 1/2 or 1:2. Default: 1,2,0.5.", "LIST")
     ] = None
     unit: UnitOption = None
-    pairing: Annotated[
-        Pairing | None, _anchors("--pairing", "first makes n+m-1 shapes (default); all makes n*m.")
-    ] = None
-    grid: Annotated[
-        str | None, _anchors("--grid", "A feature map's cells. Default: every pixel.", "ROWSxCOLS")
-    ] = None
+    pairing: Annotated[Pairing | None, _anchors("--pairing", "first makes n+m-1 shapes (default); all makes n*m.")] = (
+        None
+    )
+    grid: Annotated[str | None, _anchors("--grid", "A feature map's cells. Default: every pixel.", "ROWSxCOLS")] = None
     stride: Annotated[int | None, _anchors("--stride", "Cells N pixels apart.", "N")] = None
     preset: Presets = None
     spec_file: SpecFiles = None
-    input_size: Annotated[
-        int | None, _anchors("--input-size", "Change the size that a preset resizes to.", "N")
-    ] = None
-    no_resize: Annotated[bool, _anchors("--no-resize", "Take the picture's size as the network input.")] = (
-        False
-    )
+    input_size: Annotated[int | None, _anchors("--input-size", "Change the size that a preset resizes to.", "N")] = None
+    no_resize: Annotated[bool, _anchors("--no-resize", "Take the picture's size as the network input.")] = False
 
     def specs(self) -> list[AnchorSpec]:
         if self.grid is not None and self.stride is not None:
@@ -131,12 +117,9 @@ class AnchorOptions:
 
     def given(self) -> dict[str, Any]:
         values = {
-            field.name.removesuffix("_file").replace("_", "-"): getattr(self, field.name)
-            for field in fields(self)
+            field.name.removesuffix("_file").replace("_", "-"): getattr(self, field.name) for field in fields(self)
         }
-        return {
-            f"--{name}": value for name, value in values.items() if value is not None and value is not False
-        }
+        return {f"--{name}": value for name, value in values.items() if value is not None and value is not False}
 
     def flags(self) -> dict[str, str]:
         """Each flag that was given, as it could be typed again. For a page, so without local paths."""
@@ -144,9 +127,7 @@ class AnchorOptions:
         for flag, value in self.given().items():
             text = ",".join(value) if isinstance(value, list) else str(value)
             typed[flag] = (
-                flag
-                if value is True
-                else shlex.join([flag, os.path.basename(text) if flag == "--spec" else text])
+                flag if value is True else shlex.join([flag, os.path.basename(text) if flag == "--spec" else text])
             )
         return typed
 
@@ -195,9 +176,7 @@ def level_numbers(texts: list[str] | None, flag: str = "--level") -> tuple[int, 
 
 @dataclass
 class PlaceOptions:
-    at: Annotated[
-        str | None, _place("--at", "ROW,COL", "A picture pixel, row first. Default: the centre.")
-    ] = None
+    at: Annotated[str | None, _place("--at", "ROW,COL", "A picture pixel, row first. Default: the centre.")] = None
     xy: Annotated[str | None, _place("--xy", "X,Y", "A picture pixel, x first.")] = None
     cell: Annotated[str | None, _place("--cell", "ROW,COL", "A cell of the grid.")] = None
     level: Levels = None
@@ -212,9 +191,7 @@ class PlaceOptions:
             x, y = parsing.exactly(2, self.xy, "--xy", "X,Y")
             at = math.floor(y), math.floor(x)
         cell = parsing.row_col(self.cell, "--cell")
-        return Place(
-            at, cell, level_numbers(self.level), level_numbers(self.shape, "--shape"), self.everywhere
-        )
+        return Place(at, cell, level_numbers(self.level), level_numbers(self.shape, "--shape"), self.everywhere)
 
 
 @dataclass
@@ -226,9 +203,7 @@ class NotationOptions:
             help="Print picture pixels (default), shares of its sides, or the network input's pixels.",
         ),
     ] = "pixels"
-    box_format: Annotated[
-        BoxFormat, option("--format", help="Print corners (default), or centre and sides.")
-    ] = "xyxy"
+    box_format: Annotated[BoxFormat, option("--format", help="Print corners (default), or centre and sides.")] = "xyxy"
 
     def notation(self) -> "Notation":
         from anchorviz.tasks.listing import Notation
@@ -242,20 +217,16 @@ def _rule(name: str, help: str, metavar: str | None = "IOU") -> Any:
 
 @dataclass
 class RuleOptions:
-    positive: Annotated[
-        float | None, _rule("--positive", "At or above it, an anchor is positive. Default: 0.5.")
-    ] = None
-    negative: Annotated[float | None, _rule("--negative", "Below it, background; in between, ignored.")] = (
+    positive: Annotated[float | None, _rule("--positive", "At or above it, an anchor is positive. Default: 0.5.")] = (
         None
     )
-    force: Annotated[
-        Force | None, _rule("--force", "How each object gets its best anchor. Default: greedy.", None)
-    ] = None
+    negative: Annotated[float | None, _rule("--negative", "Below it, background; in between, ignored.")] = None
+    force: Annotated[Force | None, _rule("--force", "How each object gets its best anchor. Default: greedy.", None)] = (
+        None
+    )
 
     def applied_to(self, spec: AnchorSpec) -> AnchorSpec:
-        return spec.replace(
-            matcher=overrides.with_rule(spec.matcher, self.positive, self.negative, self.force)
-        )
+        return spec.replace(matcher=overrides.with_rule(spec.matcher, self.positive, self.negative, self.force))
 
 
 def _labels(name: str, metavar: str | None, help: str) -> Any:
@@ -269,9 +240,9 @@ class DatasetOptions:
         str | None, _labels("--encoding", "NAME", "Of label files that are not UTF-8, such as gbk.")
     ] = None
     keep_crowd: Annotated[bool, _labels("--keep-crowd", None, "Count crowd regions as objects.")] = False
-    images: Annotated[
-        str | None, _labels("--images", "FOLDER", "The pictures, if they are not near the labels.")
-    ] = None
+    images: Annotated[str | None, _labels("--images", "FOLDER", "The pictures, if they are not near the labels.")] = (
+        None
+    )
 
     def read(self, path: str, size_hw: tuple[int, int] | None, *, needs_sizes: bool) -> "Dataset":
         from anchorviz.files.labels import read_dataset

@@ -62,22 +62,16 @@ def _console(stderr: bool = False) -> "Console":
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[object]], left: Sequence[str] = ()) -> None:
     """Columns are right-aligned, but for those named in `left`."""
-    texts = [
-        [printable(f"{cell:,}" if type(cell) is int else str(cell), 200) for cell in row] for row in rows
-    ]
+    texts = [[printable(f"{cell:,}" if type(cell) is int else str(cell), 200) for cell in row] for row in rows]
     if len(texts) > _MOST_RICH_ROWS:
         widths = [max(map(len, column)) for column in zip(headers, *texts, strict=True)]
-        formats = [
-            f"{'<' if header in left else '>'}{width}" for header, width in zip(headers, widths, strict=True)
-        ]
+        formats = [f"{'<' if header in left else '>'}{width}" for header, width in zip(headers, widths, strict=True)]
         say(*("  ".join(map(format, row, formats)) for row in (headers, *texts)))
         return
     from rich import box
     from rich.table import Column, Table
 
-    columns = (
-        Column(header, justify="left" if header in left else "right", overflow="fold") for header in headers
-    )
+    columns = (Column(header, justify="left" if header in left else "right", overflow="fold") for header in headers)
     grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for row in texts:
         grid.add_row(*row)

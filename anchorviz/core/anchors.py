@@ -51,9 +51,7 @@ def _blocks(layout: Layout, device: torch.device, normalized: bool) -> Iterator[
         tables = edge_tables(layout, level, normalized=normalized)
         parts = [slice(n, n + 1) for n in range(level.per_cell)] if level.shape_outermost else [slice(None)]
         for part in parts:
-            columns, rows = (
-                torch.from_numpy(table[:, part].reshape(len(table), -1)).to(device) for table in tables
-            )
+            columns, rows = (torch.from_numpy(table[:, part].reshape(len(table), -1)).to(device) for table in tables)
             yield columns, rows
 
 
@@ -72,8 +70,6 @@ def _fill(boxes: Tensor, start: int, columns: Tensor, rows: Tensor) -> int:
             boxes.as_strided((row_count, row_floats), (row_floats, 1), start * 4),
             columns.reshape(-1),
         )
-        torch.add(
-            flat[:whole].view(-1, run), repeated.unsqueeze(1), out=block[:, :whole].unflatten(1, (-1, run))
-        )
+        torch.add(flat[:whole].view(-1, run), repeated.unsqueeze(1), out=block[:, :whole].unflatten(1, (-1, run)))
         torch.add(flat[whole:], repeated[:, : row_floats - whole], out=block[:, whole:])
     return row_count * row_floats // 4

@@ -73,9 +73,7 @@ def strides_of(layout: Layout, index: Tensor) -> Tensor:
 
 def _paired(anchors: Tensor, others: Tensor, what: str) -> tuple[Tensor, Tensor]:
     if len(anchors) != len(others) and 1 not in (len(anchors), len(others)):
-        raise UsageError(
-            f"got {len(anchors):,} anchors and {len(others):,} {what}; give as many of each, or one"
-        )
+        raise UsageError(f"got {len(anchors):,} anchors and {len(others):,} {what}; give as many of each, or one")
     anchors, others = torch.broadcast_tensors(anchors, others)
     return anchors, others
 

@@ -63,9 +63,7 @@ class Objects:
         used, layout_of = np.unique(self.input_of, return_inverse=True)
         layouts = [_input_layout(spec, height, width) for height, width in self.input_sizes[used].tolist()]
         picture = (self.picture - self.picture[0]).astype(np.int64)
-        return Lattice(
-            layouts, *(torch.from_numpy(array).to(device) for array in (self.boxes, picture, layout_of))
-        )
+        return Lattice(layouts, *(torch.from_numpy(array).to(device) for array in (self.boxes, picture, layout_of)))
 
 
 @dataclass(frozen=True)
@@ -157,9 +155,7 @@ def _cover_batch(lattice: Lattice, matcher: Matcher, matched: bool) -> dict[str,
     if matched:
         counted = is_positive.int()
         results["positives"] = counted.new_zeros(len(best)).scatter_add_(0, owned.object, counted)
-        results["shape_positives"] = counted.new_zeros(lattice.shape_count).scatter_add_(
-            0, owned.shape, counted
-        )[None]
+        results["shape_positives"] = counted.new_zeros(lattice.shape_count).scatter_add_(0, owned.shape, counted)[None]
         results["reason"] = _reasons(lattice, matcher, ~covered)
     return results | {"best_iou": best, "covered": covered}
 

@@ -46,28 +46,20 @@ def detect(
     if (logits is None) == (probabilities is None):
         raise UsageError("give either `logits` or `probabilities`")
     layout = anchors if isinstance(anchors, Layout) else None
-    count, head, coder = (
-        (layout.count, layout.head, layout.coder) if layout else (len(anchors), Head(), Coder())
-    )  # type: ignore[arg-type]
+    count, head, coder = (layout.count, layout.head, layout.coder) if layout else (len(anchors), Head(), Coder())  # type: ignore[arg-type]
     offsets = _per_anchor(offsets, "offsets", count, 4)
     name, given = ("probabilities", probabilities) if logits is None else ("logits", logits)
     values = _per_anchor(given, name, count, 1 if head.scores == "objectness" else None).to(offsets.device)
     if values.shape[1] < head.columns(1):
-        raise UsageError(
-            f"{name} needs at least {head.columns(1)} columns: {head.describe(1)}, or more classes"
-        )
+        raise UsageError(f"{name} needs at least {head.columns(1)} columns: {head.describe(1)}, or more classes")
     lowest, highest = map(float, values.aminmax())
     if not (highest < torch.inf and (logits is not None or 0 <= lowest <= highest <= 1 + 1e-3)):
-        raise UsageError(
-            f"{name} must be {'finite' if logits is not None else 'between 0 and 1; are they logits?'}"
-        )
+        raise UsageError(f"{name} must be {'finite' if logits is not None else 'between 0 and 1; are they logits?'}")
 
     class_scores = _class_scores(values, head, are_logits=logits is not None)
     best = class_scores.amax(1)
     index = (best >= min_score).nonzero().view(-1)
-    boxes = (
-        anchors.to(offsets.device) if isinstance(anchors, Tensor) else all_anchors(anchors, offsets.device)
-    )
+    boxes = anchors.to(offsets.device) if isinstance(anchors, Tensor) else all_anchors(anchors, offsets.device)
     boxes = decode(boxes[index], offsets[index], coder, layout and strides_of(layout, index))
     scores, classes = best[index], class_scores[index].argmax(1)
     merged = head.across_classes if across_classes is None else across_classes

@@ -23,9 +23,7 @@ class DetectionHead(nn.Module):
         self.levels = layout.levels
         channels = [in_channels] * len(self.levels) if isinstance(in_channels, int) else list(in_channels)
         if len(channels) != len(self.levels):
-            raise UsageError(
-                f"in_channels takes one number, or one for each of the {len(self.levels)} levels"
-            )
+            raise UsageError(f"in_channels takes one number, or one for each of the {len(self.levels)} levels")
         shapes = [layout.head_shapes(classes, number) for number in range(len(channels))]
         self.classification, self.regression = (
             nn.ModuleList(
@@ -42,9 +40,7 @@ class DetectionHead(nn.Module):
             [tuple(m.shape[2:]) for m in maps],
         )
         if given != expected:
-            raise UsageError(
-                f"the layout needs [batch, channels, rows, cols] maps of {expected}, got {given}"
-            )
+            raise UsageError(f"the layout needs [batch, channels, rows, cols] maps of {expected}, got {given}")
         return self._flattened(self.classification, maps), self._flattened(self.regression, maps)
 
     def _flattened(self, convolutions: nn.ModuleList, maps: list[Tensor]) -> Tensor:

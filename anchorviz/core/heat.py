@@ -14,9 +14,7 @@ _MOST_CELLS_A_SIDE = 1000
 def best_iou_map(layout: Layout, level: Level, truth: Tensor) -> Tensor:
     """Tensor[rows, cols], over all shapes and objects. A very fine grid is sampled at every few cells."""
     every = -(-max(level.rows, level.cols) // _MOST_CELLS_A_SIDE)
-    columns, rows = (
-        torch.from_numpy(table[::every].T).to(truth.device) for table in edge_tables(layout, level)
-    )
+    columns, rows = (torch.from_numpy(table[::every].T).to(truth.device) for table in edge_tables(layout, level))
     widths, heights = columns[2] - columns[0], rows[3] - rows[1]
     heat = truth.new_zeros((rows.shape[2], columns.shape[2]))
     for x1, y1, x2, y2 in truth:

@@ -146,8 +146,6 @@ def _neighbours(source: Source, owner: Tensor, corners: Tensor) -> tuple[Tensor,
     first = torch.searchsorted(reached, hull_x[0])
     run, place = ranges(first, (torch.searchsorted(starts, hull_x[1], right=True) - first).clamp_min_(0))
     near, own = order.index_select(0, place), owners.index_select(0, run)
-    touching = (corner_iou(hull.index_select(1, run), source.corners.index_select(1, near)) > 0) & (
-        near != own
-    )
+    touching = (corner_iou(hull.index_select(1, run), source.corners.index_select(1, near)) > 0) & (near != own)
     counts = torch.bincount(own[touching], minlength=objects)
     return near[touching], (counts.cumsum(0) - counts).index_select(0, owner), counts.index_select(0, owner)

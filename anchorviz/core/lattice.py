@@ -43,9 +43,7 @@ def _tables(layout: Layout) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
                 )
             )
             indexing.append((per_col, 0, per_row, level.start + number * per_shape))
-    return np.array(geometry, np.float32).reshape(-1, 2, 7).T.copy(), np.array(indexing).reshape(
-        -1, 2, 2
-    ).T.copy()
+    return np.array(geometry, np.float32).reshape(-1, 2, 7).T.copy(), np.array(indexing).reshape(-1, 2, 2).T.copy()
 
 
 class Lattice:
@@ -75,11 +73,7 @@ class Lattice:
         self.pairs_examined = 0
         self.offset = layouts[0].levels[0].offset
         self._edge_terms, self._indexing = geometry[3:].flatten(2), indexing.flatten(2)
-        grid = (
-            geometry[:3]
-            if layout_of is None or len(layouts) == 1
-            else geometry[:3].index_select(2, layout_of)
-        )
+        grid = geometry[:3] if layout_of is None or len(layouts) == 1 else geometry[:3].index_select(2, layout_of)
         self.anchor_sides, self.step, self.last_cell = grid.unbind()
         low, high = self.corners[:, :, None].split(2)
         self.sides = high - low
@@ -121,9 +115,7 @@ class Lattice:
         def chosen(values: Tensor) -> Tensor:
             return values.expand_as(peak).reshape(2, -1).index_select(1, flat)
 
-        radius = (chosen(reach) - needed.view(-1).index_select(0, flat) / chosen(peak).flip(0)) / chosen(
-            self.step
-        )
+        radius = (chosen(reach) - needed.view(-1).index_select(0, flat) / chosen(peak).flip(0)) / chosen(self.step)
         position = chosen(self.centre_in_cells) - self.offset
         first = (position - radius).ceil_().clamp_min_(0)
         last = torch.minimum((position + radius).floor_(), chosen(self.last_cell))
@@ -149,9 +141,7 @@ class Lattice:
         index_terms[1, 1] += self._first_anchor.index_select(0, objects)
         bounds = self.corners.index_select(1, objects).view(2, -1)
         terms = [*self._edge_terms.index_select(2, entry).view(4, -1), *bounds, *index_terms.view(2, -1)]
-        *edge_terms, object_low, object_high, per_cell, base = (
-            term.index_select(0, window) for term in terms
-        )
+        *edge_terms, object_low, object_high, per_cell, base = (term.index_select(0, window) for term in terms)
         low, high = self._edges(cell, *edge_terms)
         shared, side, index = overlap(low, high, object_low, object_high), high - low, cell * per_cell + base
 
@@ -167,9 +157,7 @@ class Lattice:
 
         area = self.area.view(-1).index_select(0, row_object).index_select(0, row)
         iou = iou_of_areas(crossed(shared), crossed(side), area)
-        kept = (
-            (iou >= cut.clamp_min(TINY).index_select(0, row_object).index_select(0, row)).nonzero().view(-1)
-        )
+        kept = (iou >= cut.clamp_min(TINY).index_select(0, row_object).index_select(0, row)).nonzero().view(-1)
         row, column = row.index_select(0, kept), column.index_select(0, kept)
         return Pairs(
             index.index_select(0, column).add_(index[columns:].index_select(0, row)),

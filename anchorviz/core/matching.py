@@ -51,9 +51,7 @@ class Matches:
     holds the indices of the anchors that are neither positive nor background.
     """
 
-    def __init__(
-        self, source: Source, count: int, layout: Layout | None, matcher: Matcher, coder: Coder
-    ) -> None:
+    def __init__(self, source: Source, count: int, layout: Layout | None, matcher: Matcher, coder: Coder) -> None:
         self._source, self._layout = source, layout
         self.count, self.matcher, self.coder = count, matcher, coder
         if matcher.rule == "iou":
@@ -96,9 +94,7 @@ class Matches:
         return torch.cat([self._encoded(Pairs(*piece)) for piece in pieces])
 
     def _encoded(self, pairs: Pairs) -> Tensor:
-        strides = (
-            strides_of(self._layout, pairs.anchor) if self._layout and self.coder.coding == "yolo" else None
-        )
+        strides = strides_of(self._layout, pairs.anchor) if self._layout and self.coder.coding == "yolo" else None
         boxes = self._source.corners.index_select(1, pairs.object)
         return encode_checked(self._source.anchor_corners(pairs).T, boxes.T, self.coder, strides)
 
@@ -115,21 +111,15 @@ class Matches:
         if classes is not None:
             classes = torch.as_tensor(classes, device=chosen.device).long()
             if classes.shape != self.best_iou.shape or (classes < 0).any():
-                raise UsageError(
-                    f"classes takes one number from 0 for each of the {len(self.best_iou)} objects"
-                )
+                raise UsageError(f"classes takes one number from 0 for each of the {len(self.best_iou)} objects")
             chosen = classes.index_select(0, chosen)
         return chosen.new_zeros(self.count).scatter_(0, self.anchor, chosen + 1)
 
     def targets(self, classes: Any = None) -> Targets:
         """A label and an offset target for every anchor; `classes` as in `labels`."""
         labels = self.labels(classes)
-        offsets = allocate_boxes(self.count, labels.device, zeros=True).index_copy_(
-            0, self.anchor, self.offsets
-        )
-        return Targets(
-            labels, offsets, torch.zeros_like(labels, dtype=torch.bool).index_fill_(0, self.ignored, True)
-        )
+        offsets = allocate_boxes(self.count, labels.device, zeros=True).index_copy_(0, self.anchor, self.offsets)
+        return Targets(labels, offsets, torch.zeros_like(labels, dtype=torch.bool).index_fill_(0, self.ignored, True))
 
     @cached_property
     def best(self) -> BestAnchors:

@@ -23,9 +23,7 @@ def ratio_pairs(lattice: Lattice, max_ratio: float) -> Pairs:
     centre = lattice.centre_in_cells[:, objects, shapes]
     last_cell = lattice.last_cell.expand_as(lattice.centre_in_cells)[:, objects, shapes]
     from_edges = torch.cat([centre, last_cell + 1 - centre])
-    used = torch.cat(
-        [torch.ones_like(centre[:1], dtype=torch.bool), (from_edges % 1 < 0.5) & (from_edges > 1)]
-    )
+    used = torch.cat([torch.ones_like(centre[:1], dtype=torch.bool), (from_edges % 1 < 0.5) & (from_edges > 1)])
     chosen, shift = used.T.nonzero().unbind(1)
     cell = (centre[:, chosen] + centre.new_tensor(_SHIFTS_XY)[:, shift]).floor_().clamp_min_(0)
     objects, shapes = objects[chosen], shapes[chosen]

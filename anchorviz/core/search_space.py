@@ -16,28 +16,21 @@ _WIDEST_RATIO = 50.0
 class SearchSpace:
     """Points are Tensor[starts, values]. Every bound is linear in them."""
 
-    def __init__(
-        self, tunable: Tunable, size_bounds: Sequence[tuple[float, float]], device: torch.device
-    ) -> None:
+    def __init__(self, tunable: Tunable, size_bounds: Sequence[tuple[float, float]], device: torch.device) -> None:
         """`size_bounds` holds each level's smallest and largest size."""
         count = len(tunable.values)
         # Raising one value to e, with the rest at 1, shows what it does to each shape.
-        probes = [
-            tunable.shapes_for([math.e if n == raised else 1.0 for n in range(count)])
-            for raised in range(count)
-        ]
+        probes = [tunable.shapes_for([math.e if n == raised else 1.0 for n in range(count)]) for raised in range(count)]
         logs = (
-            torch.tensor([[shape for level in probe for shape in level] for probe in probes]).log().to(device)
+            torch.tensor([[shape for level in probe for shape in level] for probe in probes]).log().float().to(device)
         )
         self._to_sizes, self._to_ratios = logs[:, :, 0], logs[:, :, 1]
         self._to_sides = logs[:, :, 2:].permute(2, 0, 1).contiguous()
-        self.own = torch.tensor(tunable.values, device=device).log()[None]
+        self.own = logs.new_tensor(tunable.values).log()[None]
         self.is_free = tunable.is_free
 
-        level = torch.tensor(
-            [number for number, shapes in enumerate(probes[0]) for _ in shapes], device=device
-        )
-        low, high = torch.tensor(size_bounds, device=device).log()[level].T
+        level = torch.tensor([number for number, shapes in enumerate(probes[0]) for _ in shapes], device=device)
+        low, high = self.own.new_tensor(size_bounds).log()[level].T
         finer, coarser = (level[:, None] + 1 == level).nonzero().T
         sizes, ratios = self._to_sizes.T, self._to_ratios.T
         widest = torch.full_like(low, math.log(_WIDEST_RATIO))
@@ -76,7 +69,7 @@ class SearchSpace:
         shapes = self._to_sizes.shape[1]
 
         def random(*shape: int) -> Tensor:
-            return torch.rand(shape, generator=generator).to(self.own.device)
+            return torch.rand(shape, generator=generator).to(self.own)
 
         def ranks(values: Tensor) -> Tensor:
             """From 0 to 1, with equal values sharing one."""
@@ -87,18 +80,12 @@ class SearchSpace:
             # Between following the objects' density and spanning their range evenly.
             ordered, blend = values.sort().values, random(count - 1, 1)
             low, high = ordered[len(ordered) // 200], ordered[-1 - len(ordered) // 200]
-            return blend * ordered[(rank * (len(ordered) - 1)).long()] + (1 - blend) * (
-                low + (high - low) * rank
-            )
+            return blend * ordered[(rank * (len(ordered) - 1)).long()] + (1 - blend) * (low + (high - low) * rank)
 
         own_sizes, own_ratios = self.own @ self._to_sizes, self.own @ self._to_ratios
-        sizes = like_the_objects(
-            (log_width + log_height) / 2, ranks(own_sizes) ** (random(count - 1, 1) + 0.5)
-        )
+        sizes = like_the_objects((log_width + log_height) / 2, ranks(own_sizes) ** (random(count - 1, 1) + 0.5))
         ratio_ranks = 0.1 + 0.8 * random(count - 1, shapes) if self.is_free else ranks(own_ratios)
-        ratios = like_the_objects(log_width - log_height, ratio_ranks) + 0.3 * (
-            random(count - 1, shapes) - 0.5
-        )
+        ratios = like_the_objects(log_width - log_height, ratio_ranks) + 0.3 * (random(count - 1, shapes) - 0.5)
         if not self.is_free:
             sizes = torch.lerp(sizes, own_sizes, random(count - 1, 1) ** 2)
         solver = torch.linalg.pinv(torch.cat([self._to_sizes, self._to_ratios], 1).cpu()).to(sizes.device)

@@ -37,9 +37,7 @@ def suppress(boxes: Any, scores: Any, iou: float = 0.5, classes: Any = None) -> 
     checks.share("the NMS threshold (--iou)", iou)
     boxes = as_rows_of_four(boxes, "boxes").detach()
     if len(boxes) > limits.NMS_BOXES:
-        raise UsageError(
-            f"{len(boxes):,} boxes are past NMS's limit of {limits.NMS_BOXES:,}; raise --min-score"
-        )
+        raise UsageError(f"{len(boxes):,} boxes are past NMS's limit of {limits.NMS_BOXES:,}; raise --min-score")
     scores = _one_per_box(scores, "scores", boxes)
     if not (boxes.isfinite().all() and (boxes[:, 2:] >= boxes[:, :2]).all()) or scores.isnan().any():
         raise UsageError("NMS needs finite boxes with X1 ≤ X2 and Y1 ≤ Y2, and scores that are not NaN")
@@ -47,9 +45,7 @@ def suppress(boxes: Any, scores: Any, iou: float = 0.5, classes: Any = None) -> 
     groups = [order]
     if classes is not None:
         sorted_classes, by_class = _one_per_box(classes, "classes", boxes)[order].sort(stable=True)
-        groups = list(
-            order[by_class].split(sorted_classes.unique_consecutive(return_counts=True)[1].tolist())
-        )
+        groups = list(order[by_class].split(sorted_classes.unique_consecutive(return_counts=True)[1].tolist()))
     by = torch.arange(len(boxes), device=boxes.device)
     for group in groups:
         _suppress_group(boxes.index_select(0, group).T.contiguous(), group, iou, by)

@@ -72,9 +72,7 @@ def read_predictions(path: AnyPath) -> dict[str, torch.Tensor]:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > limits.PREDICTION_BYTES:
                 raise AnchorvizError(f"{path} unpacks past the limit of {limits.PREDICTION_BYTES >> 30} GB")
-        stored: Any = (
-            np.load(path) if suffix_of(path) == ".npz" else torch.load(path, "cpu", weights_only=True)
-        )
+        stored: Any = np.load(path) if suffix_of(path) == ".npz" else torch.load(path, "cpu", weights_only=True)
         names = list(stored) if isinstance(stored, Mapping) else []
         found = {name: torch.as_tensor(stored[name]).float() for name in _PREDICTIONS if name in names}
     except AnchorvizError:
@@ -83,12 +81,8 @@ def read_predictions(path: AnyPath) -> dict[str, torch.Tensor]:
         raise unreadable(path, error) from None
     # Both loaders raise many kinds of error on a damaged file.
     except Exception:
-        raise AnchorvizError(
-            f"{path} is damaged, or holds more than plain arrays; save a dict of tensors"
-        ) from None
+        raise AnchorvizError(f"{path} is damaged, or holds more than plain arrays; save a dict of tensors") from None
     if "offsets" not in found or len(found) != 2:
         held = ", ".join(map(str, names[:8])) or "no named arrays"
-        raise AnchorvizError(
-            f"{path} needs `offsets`, and either `logits` or `probabilities`; it holds {held}"
-        )
+        raise AnchorvizError(f"{path} needs `offsets`, and either `logits` or `probabilities`; it holds {held}")
     return found

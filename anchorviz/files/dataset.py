@@ -45,34 +45,24 @@ class Dataset:
         return f"Dataset({self.source!r}, pictures={len(self.pictures)}, objects={len(self)})"
 
     @classmethod
-    def from_boxes(
-        cls, boxes: Sequence[Any], sizes_hw: Any, classes: Sequence[Any] | None = None
-    ) -> "Dataset":
+    def from_boxes(cls, boxes: Sequence[Any], sizes_hw: Any, classes: Sequence[Any] | None = None) -> "Dataset":
         """From each picture's [G, 4] xyxy boxes, its (height, width) and, if wanted, its objects' class names."""
         each = [np.asarray(some, np.float32).reshape(-1, 4) for some in boxes]
         if not each or len(each) != len(sizes_hw):
-            raise UsageError(
-                f"got boxes for {len(each)} pictures and sizes for {len(sizes_hw)}; give both for each"
-            )
+            raise UsageError(f"got boxes for {len(each)} pictures and sizes for {len(sizes_hw)}; give both for each")
         counts = [len(some) for some in each]
         if classes is not None and [len(some) for some in classes] != counts:
             raise UsageError("classes takes one list a picture, with one name a box")
-        labels = (
-            np.full(sum(counts), "object") if classes is None else [str(c) for some in classes for c in some]
-        )
+        labels = np.full(sum(counts), "object") if classes is None else [str(c) for some in classes for c in some]
         class_names, class_of = np.unique(labels, return_inverse=True)
         names = [f"picture {number}" for number in range(len(each))]
         sizes = np.array([checks.picture_size(*size) for size in sizes_hw], np.int32)
         picture = np.repeat(np.arange(len(each), dtype=np.int32), counts)
         columns = np.concatenate(each), picture, class_of.astype(np.int32), class_names.tolist()
-        return cls(
-            "the given boxes", names, names, sizes, np.zeros(len(each), bool), *columns
-        ).without_bad_boxes()
+        return cls("the given boxes", names, names, sizes, np.zeros(len(each), bool), *columns).without_bad_boxes()
 
     def take(self, index: NDArray[Any]) -> "Dataset":
-        return replace(
-            self, boxes=self.boxes[index], picture=self.picture[index], classes=self.classes[index]
-        )
+        return replace(self, boxes=self.boxes[index], picture=self.picture[index], classes=self.classes[index])
 
     def without(self, is_bad: NDArray[np.bool_], reason: str, advice: str = "") -> "Dataset":
         """Leave boxes out, counting them and naming their files."""
@@ -82,9 +72,7 @@ class Dataset:
         files = [self.describe_picture(number) for number in pictures[:_NAMED_FILES]]
         more = f" and {len(pictures) - len(files):,} more" if len(pictures) > len(files) else ""
         note = f"skipped {counted(count, 'box')} ({reason}) in {', '.join(files)}{more}{advice}"
-        return replace(
-            self.take(~is_bad), skipped=self.skipped + Counter({reason: count}), notes=(*self.notes, note)
-        )
+        return replace(self.take(~is_bad), skipped=self.skipped + Counter({reason: count}), notes=(*self.notes, note))
 
     def without_bad_boxes(self) -> "Dataset":
         def shortest_sides(dataset: Dataset) -> NDArray[np.float32]:
@@ -105,15 +93,11 @@ class Dataset:
         if len(self):
             return self
         if set(self.skipped) == {"crowd"}:
-            raise AnchorvizError(
-                f"all {self.skipped['crowd']:,} boxes are iscrowd in {self.source}; add --keep-crowd"
-            )
+            raise AnchorvizError(f"all {self.skipped['crowd']:,} boxes are iscrowd in {self.source}; add --keep-crowd")
         if self.skipped:
             raise AnchorvizError(f"no boxes left in {self.source}: {self.notes[-1]}")
         where = f"; looked in {self.label_files[0]}" if self.label_files else ""
-        raise AnchorvizError(
-            f"no boxes in {self.source}{where}" + " and the others" * (len(set(self.label_files)) > 1)
-        )
+        raise AnchorvizError(f"no boxes in {self.source}{where}" + " and the others" * (len(set(self.label_files)) > 1))
 
     def with_sizes(self) -> "Dataset":
         """The objects whose picture has a size. When most have none, what is left would mislead, so it is refused."""
@@ -134,12 +118,8 @@ class Dataset:
     def inputs_like(self, path: AnyPath) -> Iterator[str | None]:
         """The label and picture files that an output at this path could be."""
         stem = stem_of(os.path.realpath(path)).lower()
-        yield from (
-            file for file in {self.source, *self.label_files} if file.lower().endswith(suffix_of(path))
-        )
-        yield from (
-            self.picture_path(n) for n, name in enumerate(self.pictures) if stem_of(name).lower() == stem
-        )
+        yield from (file for file in {self.source, *self.label_files} if file.lower().endswith(suffix_of(path)))
+        yield from (self.picture_path(n) for n, name in enumerate(self.pictures) if stem_of(name).lower() == stem)
 
     def picture_number(self, name: str | None) -> int:
         """The picture that a path or a name means; without a name, the only one."""
@@ -154,16 +134,12 @@ class Dataset:
         if len(found) > 1:
             paths = {number: self.picture_path(number) for number in found}
             same = [
-                number
-                for number, path in paths.items()
-                if path and os.path.realpath(path) == os.path.realpath(name)
+                number for number, path in paths.items() if path and os.path.realpath(path) == os.path.realpath(name)
             ]
             found = same or [number for number in found if self.pictures[number] == name] or found
         if len(found) != 1:
             trouble = (
-                f"{len(found)} pictures, in {self.label_files[found[0]]} and elsewhere,"
-                if found
-                else "no picture"
+                f"{len(found)} pictures, in {self.label_files[found[0]]} and elsewhere," if found else "no picture"
             )
             raise AnchorvizError(
                 f"{self.source} has {trouble} called {name}; check the name, or narrow it with --split"

@@ -84,9 +84,7 @@ class PictureFinder:
     def _near(folder: str, split: str) -> Iterable[str]:
         names = dict.fromkeys([split, f"images/{split}", "", "images", "JPEGImages", "Images", "img"])
         places = [swap_folder(folder, "labels", "images"), swap_folder(folder, "annotations", "images")]
-        places += [
-            os.path.join(parent, name) for parent in (folder, os.path.dirname(folder)) for name in names
-        ]
+        places += [os.path.join(parent, name) for parent in (folder, os.path.dirname(folder)) for name in names]
         return dict.fromkeys(os.path.normpath(place) for place in places if os.path.isdir(place))
 
     def _listing(self, folder: str) -> dict[str, str]:

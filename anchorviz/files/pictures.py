@@ -33,9 +33,7 @@ _BLANK = (236, 238, 241)
 def measure(path: AnyPath) -> tuple[int, int]:
     """The upright (height, width), from the header alone."""
     with _opened(path) as image:
-        return (
-            (image.width, image.height) if _orientation(image) in _SIDEWAYS else (image.height, image.width)
-        )
+        return (image.width, image.height) if _orientation(image) in _SIDEWAYS else (image.height, image.width)
 
 
 def load(path: AnyPath) -> Image.Image:
@@ -65,9 +63,7 @@ def as_picture(source: Any) -> Image.Image:
         return _to_rgb(source, _orientation(source))
     pixels = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source)
     if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,) or pixels.dtype.kind not in "biuf":
-        raise UsageError(
-            f"a picture is a path, a Pillow image or an H×W×C array; got the shape {list(pixels.shape)}"
-        )
+        raise UsageError(f"a picture is a path, a Pillow image or an H×W×C array; got the shape {list(pixels.shape)}")
     checks.picture_size(*pixels.shape[:2])
     return _to_rgb(Image.fromarray(_to_bytes(pixels[:, :, 0] if pixels.shape[2:] == (1,) else pixels)), 1)
 
@@ -95,13 +91,9 @@ def _opened(path: AnyPath) -> Iterator[Image.Image]:
     # Pillow's decoders raise many kinds of error on a damaged file.
     except Exception as error:
         if is_heic:
-            raise AnchorvizError(
-                f"{path} is a HEIC photo; export it as JPEG or PNG (heif-convert does it)"
-            ) from None
+            raise AnchorvizError(f"{path} is a HEIC photo; export it as JPEG or PNG (heif-convert does it)") from None
         if isinstance(error, Image.UnidentifiedImageError):
-            raise AnchorvizError(
-                f"{path} is no picture, or is damaged; use JPEG, PNG, WebP, AVIF or TIFF"
-            ) from None
+            raise AnchorvizError(f"{path} is no picture, or is damaged; use JPEG, PNG, WebP, AVIF or TIFF") from None
         raise AnchorvizError(f"{path} is truncated or damaged ({error}); copy or export it again") from None
     finally:
         Image.MAX_IMAGE_PIXELS = pillows_limit
@@ -139,6 +131,4 @@ def _stretched(pixels: np.ndarray) -> np.ndarray:
     """Deep data often fills only part of its range, so its own extremes become black and white."""
     values = np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
     low, high = values.min(), values.max()
-    return np.rint((values - low) * (255 / (high - low)) if high > low else np.full_like(values, 128)).astype(
-        np.uint8
-    )
+    return np.rint((values - low) * (255 / (high - low)) if high > low else np.full_like(values, 128)).astype(np.uint8)

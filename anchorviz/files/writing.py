@@ -23,9 +23,7 @@ def check_output(path: AnyPath, suffixes: Collection[str], inputs: Iterable[AnyP
         raise AnchorvizError(f"cannot write {path}: it is a folder or a device; choose another name")
     if not os.access(folder, os.W_OK) or (exists and not os.access(path, os.W_OK)):
         raise AnchorvizError(f"cannot write {path}: no permission; choose another place with -o")
-    if exists and any(
-        source and os.path.exists(source) and os.path.samefile(path, source) for source in inputs
-    ):
+    if exists and any(source and os.path.exists(source) and os.path.samefile(path, source) for source in inputs):
         raise UsageError(f"{path} is an input, and inputs are never replaced; choose another name")
     return suffix
 

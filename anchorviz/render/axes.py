@@ -31,9 +31,7 @@ def show_bboxes(
     """Draw [N, 4] xyxy boxes in data coordinates. Labels that cannot all find room go to a legend."""
     corners = np.asarray(boxes.detach().cpu() if hasattr(boxes, "detach") else boxes, float)
     if corners.size and (corners.shape[-1:] != (4,) or corners.size > 4 * limits.RECTANGLES):
-        raise UsageError(
-            f"boxes must have the shape [N, 4] with N ≤ {limits.RECTANGLES:,}, got {list(corners.shape)}"
-        )
+        raise UsageError(f"boxes must have the shape [N, 4] with N ≤ {limits.RECTANGLES:,}, got {list(corners.shape)}")
     colours = [to_hex(colour) for colour in ([colors] if isinstance(colors, str) else colors or PALETTE)]
     halo = [withStroke(linewidth=3.5, foreground=INK, alpha=0.7)]
     patches = []
@@ -53,9 +51,7 @@ def _label(axes: Axes, patches: list[Rectangle], labels: list[str]) -> None:
     axes.autoscale_view()
     axes.apply_aspect()
     # The placer counts y downwards, and the display upwards.
-    x1, y1, x2, y2 = np.array(
-        [patch.get_window_extent().extents for patch in patches] + [axes.bbox.extents]
-    ).T
+    x1, y1, x2, y2 = np.array([patch.get_window_extent().extents for patch in patches] + [axes.bbox.extents]).T
     *on_screen, bounds = zip(
         np.minimum(x1, x2), -np.maximum(y1, y2), np.maximum(x1, x2), -np.minimum(y1, y2), strict=True
     )

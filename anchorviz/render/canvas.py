@@ -47,9 +47,7 @@ class Canvas:
         corners = np.array(boxes, float).reshape(-1, 4)[:, [0, 1, 2, 1, 2, 3, 0, 3, 0, 1]]
         self._add(corners, np.tile(_RECTANGLE, len(boxes)), colour, width, alpha, dash)
 
-    def segments(
-        self, ends: Sequence[Xyxy], colour: str, width: float, alpha: float = 1, dash: float = 0
-    ) -> None:
+    def segments(self, ends: Sequence[Xyxy], colour: str, width: float, alpha: float = 1, dash: float = 0) -> None:
         self._add(np.array(ends, float), np.tile(_SEGMENT, len(ends)), colour, width, alpha, dash)
 
     def disc(self, x: float, y: float, radius: float, colour: str) -> None:
@@ -63,9 +61,7 @@ class Canvas:
     def text_width(self, text: str, size: float) -> float:
         return self.fonts.outline(text).width * size
 
-    def _add(
-        self, points: Any, codes: Any, colour: str, width: float = 0, alpha: float = 1, dash: float = 0
-    ) -> None:
+    def _add(self, points: Any, codes: Any, colour: str, width: float = 0, alpha: float = 1, dash: float = 0) -> None:
         if len(codes):
             path = Path(points.reshape(-1, 2), codes)
             # Otherwise the user's matplotlibrc decides.

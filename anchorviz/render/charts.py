@@ -19,7 +19,7 @@ _COVERED = "#AEB6BF"
 _MISSED = dict(
     zip(
         ("too small", "too large", "too wide", "too tall", "between cell centres"),
-        (5, 8, 0, 2, 6),
+        (5, 8, 3, 2, 6),
         strict=True,
     )
 )
@@ -112,9 +112,7 @@ def recall_chart(recalls: Mapping[str, float], fonts: Fonts, suffix: str) -> byt
         _finish(axes, "Recall by class, most misses first")
         axes.grid(False, axis="y")
         for label, name in zip(axes.get_yticklabels(), names, strict=True):
-            label.set_fontproperties(
-                FontProperties(fname=fonts.file_for(name) or DEFAULT_FONT, size=_TEXT - 1)
-            )
+            label.set_fontproperties(FontProperties(fname=fonts.file_for(name) or DEFAULT_FONT, size=_TEXT - 1))
         return figure_bytes(figure, suffix)
 
 

@@ -18,7 +18,7 @@ from anchorviz.spec.checks import Xyxy
 # size, so it gives way only under the third, where no label could be read.
 _TINY, _ENLARGED, _TINY_WHEN_CROPPED = 400, 640, 200
 # The square root of the canvas's area, in text sizes and in line widths.
-_TEXTS_A_SIDE, _LINES_A_SIDE = 38, 230
+_TEXTS_A_SIDE, _LINES_A_SIDE = 38, 195
 _PANEL_WIDTH, _GUTTER, _SHEET_TEXT = 600, 24, 19
 _MOST_ZOOM = 12
 _CLOSE_UP_WIDTH = 400
@@ -27,14 +27,8 @@ _CLOSE_UP_WIDTH = 400
 def compose(panels: Sequence[Panel], fonts: Fonts, crop: bool = False) -> Canvas:
     count = sum(len(panel.boxes) for panel in panels)
     if count > limits.RECTANGLES:
-        raise UsageError(
-            f"{count:,} rectangles are past the limit of {limits.RECTANGLES:,} a figure; draw fewer"
-        )
-    return (
-        _single(panels[0], fonts, crop)
-        if len(panels) == 1 and not panels[0].zoom
-        else _sheet(panels, fonts, crop)
-    )
+        raise UsageError(f"{count:,} rectangles are past the limit of {limits.RECTANGLES:,} a figure; draw fewer")
+    return _single(panels[0], fonts, crop) if len(panels) == 1 and not panels[0].zoom else _sheet(panels, fonts, crop)
 
 
 def _single(panel: Panel, fonts: Fonts, crop: bool) -> Canvas:
@@ -47,9 +41,7 @@ def _single(panel: Panel, fonts: Fonts, crop: bool) -> Canvas:
     side = math.sqrt((x2 - x1) * (y2 - y1))
     line, text_size = max(2, round(side / _LINES_A_SIDE)), max(12, round(side / _TEXTS_A_SIDE))
     overhangs = -x1, -y1, x2 - picture.width, y2 - picture.height
-    left, top, right, bottom = (
-        math.ceil(overhang + 3 * line) if overhang > 0.5 else 0 for overhang in overhangs
-    )
+    left, top, right, bottom = (math.ceil(overhang + 3 * line) if overhang > 0.5 else 0 for overhang in overhangs)
     canvas = Canvas(left + picture.width + right, top + picture.height + bottom, fonts)
     if canvas.width * canvas.height > max(limits.PICTURE_PIXELS, 2 * picture.width * picture.height) or (
         max(canvas.width, canvas.height) >= limits.FIGURE_SIDE
@@ -82,9 +74,7 @@ def _add_picture(canvas: Canvas, panel: Panel, view: View, picture: Image.Image,
 def _inset_legend(canvas: Canvas, panel: Panel, view: View) -> Xyxy:
     """In the corner where it hides the least of the boxes."""
     pad = round(view.text_size * 0.45)
-    legend = Legend(
-        canvas, key_of(panel), panel.heat, view.text_size * 0.9, (canvas.width * 0.6, canvas.height * 0.7)
-    )
+    legend = Legend(canvas, key_of(panel), panel.heat, view.text_size * 0.85, (canvas.width * 0.6, canvas.height * 0.7))
     width, height = math.ceil(legend.width + 2 * pad), math.ceil(legend.height + 2 * pad)
     lefts, tops = (max(0, canvas.width - width - pad), pad), (pad, max(0, canvas.height - height - pad))
     boxes = [view.box(box.xyxy) for box in panel.boxes if not box.faint]
@@ -106,8 +96,7 @@ def _sheet(panels: Sequence[Panel], fonts: Fonts, crop: bool) -> Canvas:
     columns = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
     canvas = Canvas(columns * (width + _GUTTER) + _GUTTER, 0, fonts)
     legends = [
-        Legend(canvas, key_of(panel), panel.heat, _SHEET_TEXT * 0.9, (width, _legend_room(panel)))
-        for panel in panels
+        Legend(canvas, key_of(panel), panel.heat, _SHEET_TEXT * 0.9, (width, _legend_room(panel))) for panel in panels
     ]
     heading = round(2.2 * LINE_HEIGHT * _SHEET_TEXT)
     pitch = heading + height + math.ceil(max(legend.height for legend in legends)) + _GUTTER + 8
@@ -137,11 +126,7 @@ def _window(panel: Panel, crop: bool) -> Xyxy:
     x1, y1, x2, y2 = hull(bold or [whole])
     if crop:
         x1, y1, x2, y2 = max(x1, 0), max(y1, 0), min(x2, whole[2]), min(y2, whole[3])
-    if (
-        max((x2 - x1) / (whole[2] - whole[0]), (y2 - y1) / (whole[3] - whole[1])) > 0.75
-        or x2 <= x1
-        or y2 <= y1
-    ):
+    if max((x2 - x1) / (whole[2] - whole[0]), (y2 - y1) / (whole[3] - whole[1])) > 0.75 or x2 <= x1 or y2 <= y1:
         return whole
     margin = max(0.14 * max(x2 - x1, y2 - y1), (_PANEL_WIDTH / _MOST_ZOOM / 2 - (x2 - x1)) / 2)
     return x1 - margin, y1 - margin, x2 + margin, y2 + margin
@@ -164,9 +149,7 @@ def _draw_window(canvas: Canvas, panel: Panel, view: View) -> None:
             min(max((edge - origin) / view.scale, 0), side)
             for edge, origin, side in zip((left, top, right, bottom), (x1, y1) * 2, sides * 2, strict=True)
         )
-        part = panel.picture.resize(
-            (right - left, bottom - top), Image.Resampling.BICUBIC, (x1, y1, x2, y2), 2.0
-        )
+        part = panel.picture.resize((right - left, bottom - top), Image.Resampling.BICUBIC, (x1, y1, x2, y2), 2.0)
         _add_picture(canvas, panel, view, part, left, top)
     canvas.rectangles([view.bounds], INK, 1, 0.2)
     canvas.clip = view.bounds

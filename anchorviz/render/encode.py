@@ -42,9 +42,7 @@ def rasterise(canvas: Canvas, strokes: bool = True) -> Image.Image:
         for row in range(0, picture.height, rows):
             strip = picture.crop((0, row, picture.width, min(row + rows, picture.height)))
             source = np.frombuffer(strip.tobytes("raw", "RGBX"), np.uint32).reshape(-1, picture.width)
-            np.bitwise_or(
-                source, _OPAQUE, out=pixels[top + row : top + row + len(source), left : left + picture.width]
-            )
+            np.bitwise_or(source, _OPAQUE, out=pixels[top + row : top + row + len(source), left : left + picture.width])
     if strokes:
         canvas.paint_strokes(renderer)
     return Image.frombuffer("RGBX", (canvas.width, canvas.height), pixels.data, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]

@@ -50,9 +50,7 @@ def explorer_page(
         )
     data = {
         "frame": layout.frame._asdict(),
-        "levels": [
-            _level_data(spec, layout, *pair, has_lists) for pair in zip(levels, layout.levels, strict=True)
-        ],
+        "levels": [_level_data(spec, layout, *pair, has_lists) for pair in zip(levels, layout.levels, strict=True)],
         "controls": controls,
         "unit": spec.unit,
         "roundHalfSides": spec.round_half_sides,
@@ -76,9 +74,7 @@ def explorer_page(
     )
 
 
-def _level_data(
-    spec: AnchorSpec, layout: Layout, given: LevelSpec, level: Level, has_lists: bool
-) -> dict[str, Any]:
+def _level_data(spec: AnchorSpec, layout: Layout, given: LevelSpec, level: Level, has_lists: bool) -> dict[str, Any]:
     sizes, ratios = given.sizes or (), given.ratios or ()
     units = dict.fromkeys([*RELATIVE_UNITS, spec.unit])
     return level._asdict() | {

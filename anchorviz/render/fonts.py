@@ -17,9 +17,7 @@ from anchorviz.spec.text import printable
 
 DEFAULT_FONT = os.path.join(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 _LONGEST_NAME = 40
-_TEXT_DEFAULTS = {
-    key: value for key, value in matplotlib.rcParamsDefault.items() if key.startswith(("text.", "font."))
-}
+_TEXT_DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if key.startswith(("text.", "font."))}
 
 
 class Outline(NamedTuple):
@@ -39,9 +37,7 @@ class Fonts:
 
     def file_for(self, text: str) -> str | None:
         needed = frozenset(map(ord, text))
-        return next(
-            (path for path in self._preferred if needed <= _characters(path)), None
-        ) or _installed_with(needed)
+        return next((path for path in self._preferred if needed <= _characters(path)), None) or _installed_with(needed)
 
     def readable(self, name: str, stand_in: str) -> str:
         """A user's name as it can be drawn: on one short line, or the stand-in when no font has it."""
@@ -49,9 +45,7 @@ class Fonts:
         if self.file_for(name):
             return name
         if not self.notes:
-            self.notes.append(
-                f"no installed font can show {name!r}, so numbers stand in; install one or use --font"
-            )
+            self.notes.append(f"no installed font can show {name!r}, so numbers stand in; install one or use --font")
         return stand_in
 
     def outline(self, text: str) -> Outline:
@@ -61,9 +55,7 @@ class Fonts:
 @lru_cache(maxsize=2048)
 def _outline(text: str, font: str) -> Outline:
     with matplotlib.rc_context(_TEXT_DEFAULTS):
-        vertices, codes = text_to_path.get_text_path(
-            font_manager.FontProperties(fname=font), text, ismath=False
-        )
+        vertices, codes = text_to_path.get_text_path(font_manager.FontProperties(fname=font), text, ismath=False)
     points = np.array(vertices, float).reshape(-1, 2) * (1, -1) / text_to_path.FONT_SCALE
     return Outline(points, np.array(codes, np.uint8), float(points[:, 0].max(initial=0)) + 0.05)
 
@@ -75,11 +67,7 @@ def _characters(path: str) -> frozenset[int]:
     except (OSError, RuntimeError):
         return frozenset()
     # Bitmap fonts have no outlines, and Last Resort claims every character with a placeholder.
-    return (
-        frozenset(font.get_charmap())
-        if font.scalable and "Last Resort" not in font.family_name
-        else frozenset()
-    )
+    return frozenset(font.get_charmap()) if font.scalable and "Last Resort" not in font.family_name else frozenset()
 
 
 @cache
@@ -89,9 +77,7 @@ def _installed() -> list[str]:
 
 
 def _is_styled(path: str) -> bool:
-    return any(
-        word in Path(path).stem.lower() for word in ("bold", "italic", "oblique", "serif", "mono", "light")
-    )
+    return any(word in Path(path).stem.lower() for word in ("bold", "italic", "oblique", "serif", "mono", "light"))
 
 
 @lru_cache(maxsize=2048)
@@ -106,6 +92,4 @@ def _named(name: str) -> str:
     for path in (DEFAULT_FONT, *_installed()):
         if _characters(path) and name.lower() in (FT2Font(path).family_name.lower(), Path(path).stem.lower()):
             return path
-    raise UsageError(
-        f"--font {name} is neither an installed family nor a font file; fc-list shows the families"
-    )
+    raise UsageError(f"--font {name} is neither an installed family nor a font file; fc-list shows the families")

@@ -13,9 +13,7 @@ _MOST_HIDDEN = 0.12
 class LabelPlacer:
     """Places labels one by one so that none covers another, leaves the bounds or hides a small box."""
 
-    def __init__(
-        self, bounds: Xyxy, boxes: Sequence[Xyxy], keep_clear: Sequence[Xyxy] = (), line: float = 1
-    ) -> None:
+    def __init__(self, bounds: Xyxy, boxes: Sequence[Xyxy], keep_clear: Sequence[Xyxy] = (), line: float = 1) -> None:
         self._bounds, self._line = bounds, line
         self._boxes = np.array(boxes, float).reshape(-1, 4)
         self._areas = (self._boxes[:, 2:] - self._boxes[:, :2]).prod(1)

@@ -39,9 +39,7 @@ class Legend:
         while True:
             self._rows = max(1, int(room[1] / size / LINE_HEIGHT) - bar_rows)
             columns = max(1, int((room[0] / size + _GAP) / self._column))
-            if size <= smallest or (
-                self._rows * columns >= len(shown) and max(widest, bar) * size <= room[0]
-            ):
+            if size <= smallest or (self._rows * columns >= len(shown) and max(widest, bar) * size <= room[0]):
                 break
             size = max(smallest, size * 0.92)
         if len(shown) > self._rows * columns:

@@ -60,11 +60,7 @@ def draw_shapes(canvas: Canvas, panel: Panel, view: View) -> None:
     for box in panel.boxes:
         x1, y1, x2, y2 = view.box(box.xyxy)
         # A small box gets a thinner line, which would otherwise fill it.
-        width = (
-            max(1, round(view.line / 3))
-            if box.faint
-            else max(1, min(view.line, round(min(x2 - x1, y2 - y1) / 14)))
-        )
+        width = max(1, round(view.line / 3)) if box.faint else max(1, min(view.line, round(min(x2 - x1, y2 - y1) / 8)))
         groups[not box.faint, box.colour, box.dashed, width].append(_crisp((x1, y1, x2, y2), width, view))
     # Faint boxes, then every halo, then the lines, so that no halo dims a neighbour's line.
     for (is_bold, colour, dashed, width), boxes in groups.items():
@@ -98,8 +94,7 @@ def _draw_grid(canvas: Canvas, grid: Grid, view: View) -> None:
         return
     width = max(1, round(view.line / 3))
     xs, ys = (
-        np.rint(np.linspace(*ends)) + width % 2 / 2
-        for ends in ((x1, x2, grid.cols + 1), (y1, y2, grid.rows + 1))
+        np.rint(np.linspace(*ends)) + width % 2 / 2 for ends in ((x1, x2, grid.cols + 1), (y1, y2, grid.rows + 1))
     )
     # A light line beside a dark one shows on any picture.
     for colour, alpha, shift in ((INK, 0.2, width), (WHITE, 0.35, 0)):
@@ -109,9 +104,7 @@ def _draw_grid(canvas: Canvas, grid: Grid, view: View) -> None:
 
 
 def key_of(panel: Panel) -> list[KeyEntry]:
-    return list(
-        panel.key or dict.fromkeys(KeyEntry(b.label, b.colour, b.dashed) for b in panel.boxes if b.label)
-    )
+    return list(panel.key or dict.fromkeys(KeyEntry(b.label, b.colour, b.dashed) for b in panel.boxes if b.label))
 
 
 def draw_labels(canvas: Canvas, panel: Panel, view: View, keep_clear: list[Xyxy]) -> bool:
@@ -127,9 +120,7 @@ def draw_labels(canvas: Canvas, panel: Panel, view: View, keep_clear: list[Xyxy]
     placed: list[tuple[Box, str, Xyxy]] = []
     for box in labelled:
         for text in filter(None, (box.label, box.short_label)):
-            if spot := placer.place(
-                view.box(box.xyxy), canvas.text_width(text, size) + 0.6 * size, LINE_HEIGHT * size
-            ):
+            if spot := placer.place(view.box(box.xyxy), canvas.text_width(text, size) + 0.6 * size, LINE_HEIGHT * size):
                 placed.append((box, text, spot))
                 break
         else:

@@ -10,7 +10,7 @@ from PIL import Image
 from anchorviz.spec.checks import Xyxy
 
 # Okabe and Ito's colour-blind-safe set, then two that differ from it in lightness.
-PALETTE = ("#E69F00", "#56B4E9", "#009E73", "#F0E442", "#CC79A7", "#D55E00", "#0072B2", "#B8F0DC", "#785EF0")
+PALETTE = ("#56B4E9", "#F0E442", "#009E73", "#E69F00", "#CC79A7", "#D55E00", "#0072B2", "#B8F0DC", "#785EF0")
 WHITE, INK = "#FFFFFF", "#1B1F24"
 
 

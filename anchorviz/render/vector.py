@@ -20,9 +20,7 @@ _UNDATED: dict[str, dict[str, None]] = {".svg": {"Date": None}, ".pdf": {"Creati
 def default_style() -> Iterator[None]:
     with matplotlib.rc_context():
         matplotlib.rcdefaults()
-        matplotlib.rcParams.update(
-            {"svg.hashsalt": "anchorviz", "text.parse_math": False, "pdf.compression": 1}
-        )
+        matplotlib.rcParams.update({"svg.hashsalt": "anchorviz", "text.parse_math": False, "pdf.compression": 1})
         yield
 
 

@@ -124,9 +124,7 @@ class AnchorSpec(Record, frozen=True):
                     "normally in (0, 1]; for sizes in pixels add --unit pixels"
                 )
             if not shape.width * shape.height:
-                raise UsageError(
-                    f"size {shape.size:g} at ratio {shape.ratio:g} rounds to no area; sizes are pixels"
-                )
+                raise UsageError(f"size {shape.size:g} at ratio {shape.ratio:g} rounds to no area; sizes are pixels")
 
     @property
     def level_specs(self) -> tuple[LevelSpec, ...]:
@@ -142,14 +140,10 @@ class AnchorSpec(Record, frozen=True):
         shared = levels[0].ratios if len({level.ratios for level in levels}) == 1 else None
         if len(levels) == 1 and not levels[0].shapes and not levels[0].cells:
             only = levels[0]
-            return self.replace(
-                levels=(), sizes=only.sizes, ratios=only.ratios, grid=only.grid, stride=only.stride
-            )
+            return self.replace(levels=(), sizes=only.sizes, ratios=only.ratios, grid=only.grid, stride=only.stride)
         if shared:
             levels = tuple(level.replace(ratios=None) for level in levels)
-        return self.replace(
-            levels=levels, sizes=DEFAULT_SIZES, ratios=shared or DEFAULT_RATIOS, grid=None, stride=None
-        )
+        return self.replace(levels=levels, sizes=DEFAULT_SIZES, ratios=shared or DEFAULT_RATIOS, grid=None, stride=None)
 
     def frame(self, height: int, width: int, *, resize: bool = True) -> Frame:
         return self.resize.frame(height, width) if resize and self.resize else Frame.unchanged(height, width)
@@ -193,9 +187,7 @@ class AnchorSpec(Record, frozen=True):
 @lru_cache(maxsize=64)
 def _level_specs(spec: AnchorSpec) -> tuple[LevelSpec, ...]:
     return tuple(
-        level
-        if level.shapes
-        else level.replace(sizes=level.sizes or spec.sizes, ratios=level.ratios or spec.ratios)
+        level if level.shapes else level.replace(sizes=level.sizes or spec.sizes, ratios=level.ratios or spec.ratios)
         for level in spec.levels or [LevelSpec(spec.stride, spec.grid)]
     )
 

@@ -25,9 +25,7 @@ def positive_numbers(what: str, values: Any, largest: float = limits.COORDINATE)
         if not (math.isfinite(number) and number > 0):
             raise UsageError(f"{what} must be finite and above 0, got {number:g}")
         if not limits.SMALLEST_SIZE <= number <= largest:
-            raise UsageError(
-                f"{what} must lie between {limits.SMALLEST_SIZE:g} and {largest:,}, got {number:g}"
-            )
+            raise UsageError(f"{what} must lie between {limits.SMALLEST_SIZE:g} and {largest:,}, got {number:g}")
     return numbers
 
 

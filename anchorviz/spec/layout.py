@@ -104,18 +104,14 @@ class Layout:
     def only(self, levels: Sequence[int]) -> "Layout":
         """The same layout with just these levels, counted from 0 again."""
         starts = accumulate((self.levels[number].count for number in levels), initial=0)
-        kept = (
-            self.levels[number]._replace(start=start) for number, start in zip(levels, starts, strict=False)
-        )
+        kept = (self.levels[number]._replace(start=start) for number, start in zip(levels, starts, strict=False))
         return replace(self, levels=tuple(kept))
 
     def site(self, index: int) -> Site:
         """The level, cell and shape of the anchor at a place in the full list."""
         if not 0 <= index < self.count:
             raise IndexError(f"anchor {index:,} is outside 0 to {self.count - 1:,}")
-        number, level = next(
-            (n, level) for n, level in enumerate(self.levels) if index < level.start + level.count
-        )
+        number, level = next((n, level) for n, level in enumerate(self.levels) if index < level.start + level.count)
         extents = level.rows, level.cols, level.per_cell
         within = index - level.start
         return Site(number, *(within // step % n for step, n in zip(level.index_steps, extents, strict=True)))

@@ -75,9 +75,7 @@ def with_rule(
     flags = {"positive": positive, "negative": negative, "force": force}
     given = {name: value for name, value in flags.items() if value is not None}
     if given and matcher.rule == "ratio":
-        raise UsageError(
-            f"--{next(iter(given))} belongs to IoU matching, and this spec matches by side ratios"
-        )
+        raise UsageError(f"--{next(iter(given))} belongs to IoU matching, and this spec matches by side ratios")
     if positive is not None and negative is None and (matcher.negative or 0) > positive:
         given["negative"] = positive
     return matcher.replace(**given) if given else matcher

@@ -41,9 +41,7 @@ class Place:
             point = layout.frame.point_to_input(col + 0.5, row + 0.5)
             return {number: layout.levels[number].cell_under(*point) for number in numbers}
         if len(numbers) > 1:
-            raise UsageError(
-                f"--cell needs one --level, from 0 to {len(layout.levels) - 1}: each has its own grid"
-            )
+            raise UsageError(f"--cell needs one --level, from 0 to {len(layout.levels) - 1}: each has its own grid")
         level = layout.levels[numbers[0]]
         return {numbers[0]: _inside(self.cell, level.rows, level.cols, "the grid", "--cell takes ROW,COL")}
 
@@ -61,9 +59,7 @@ class Place:
                 for shape in self.shape_numbers(layout, level)
             ]
         shapes = {level: self.shape_numbers(layout, level) for level in self.level_numbers(layout)}
-        count = sum(
-            layout.levels[n].rows * layout.levels[n].cols * len(chosen) for n, chosen in shapes.items()
-        )
+        count = sum(layout.levels[n].rows * layout.levels[n].cols * len(chosen) for n, chosen in shapes.items())
         if count > limits.RECTANGLES:
             raise UsageError(
                 f"--all selects {count:,} anchors, past the limit of {limits.RECTANGLES:,} a figure or table; "
@@ -92,9 +88,7 @@ def _inside(row_col: tuple[int, int], rows: int, cols: int, what: str, order: st
     row, col = (checks.whole_number("a row or column", value, -(10**18), 10**18) for value in row_col)
     if 0 <= row < rows and 0 <= col < cols:
         return row, col
-    swapped = (
-        f"; it would fit with row and column swapped ({order})" if 0 <= col < rows and 0 <= row < cols else ""
-    )
+    swapped = f"; it would fit with row and column swapped ({order})" if 0 <= col < rows and 0 <= row < cols else ""
     raise UsageError(
         f"row {row}, column {col} is outside {what} (rows 0 to {rows - 1}, columns 0 to {cols - 1}){swapped}"
     )

@@ -74,13 +74,9 @@ def _more_ratios(wide: bool, tall: bool, spec: AnchorSpec) -> tuple[str, AnchorS
     if not all(level.ratios for level in levels):
         return None
     # An SSD list makes each ratio both wide and tall.
-    added = (
-        [2 * max(ratios)] if spec.pairing == "ssd" else [2 * max(ratios)] * wide + [min(ratios) / 2] * tall
-    )
+    added = [2 * max(ratios)] if spec.pairing == "ssd" else [2 * max(ratios)] * wide + [min(ratios) / 2] * tall
     words = f"adding the ratio{'s' * (len(added) > 1)} {' and '.join(f'{ratio:.3g}' for ratio in added)}"
-    return words, spec.with_levels(
-        tuple(level.replace(ratios=(*(level.ratios or ()), *added)) for level in levels)
-    )
+    return words, spec.with_levels(tuple(level.replace(ratios=(*(level.ratios or ()), *added)) for level in levels))
 
 
 def _level_name(level: LevelSpec) -> str:

@@ -87,20 +87,14 @@ class Resize(Record, frozen=True):
         short, long = sorted((height, width))
         letterbox = self.mode == "letterbox"
         # YOLO rounds a target that is no multiple of its largest stride up to one.
-        scale = (
-            self._padded(self.size) / long
-            if letterbox
-            else min(self.size / short, (self.limit or math.inf) / long)
-        )
+        scale = self._padded(self.size) / long if letterbox else min(self.size / short, (self.limit or math.inf) / long)
         new_height, new_width = self._rounded(height * scale), self._rounded(width * scale)
         square = letterbox and not self.minimal_pad
         input_height = self._padded(self.size if square else new_height)
         input_width = self._padded(self.size if square else new_width)
         sizes = height, width, new_height, new_width, input_height, input_width
         if letterbox:
-            return Frame(
-                *sizes, scale, scale, (input_width - new_width) // 2, (input_height - new_height) // 2
-            )
+            return Frame(*sizes, scale, scale, (input_width - new_width) // 2, (input_height - new_height) // 2)
         return Frame(*sizes, new_width / width, new_height / height)
 
     def _rounded(self, side: float) -> int:

@@ -40,7 +40,5 @@ def solve(box: Iterable[float], height: int, width: int, unit: Unit = "area") ->
     along_x, along_y = unit_lengths(unit, height, width, height, width)
     shape = Shape.from_sides((x2 - x1) / along_x, (y2 - y1) / along_y)
     if unit != "pixels" and shape.size > limits.RELATIVE_SIZE:
-        raise UsageError(
-            f"the box has size {shape.size:.3g}, above {limits.RELATIVE_SIZE}; use --unit pixels"
-        )
+        raise UsageError(f"the box has size {shape.size:.3g}, above {limits.RELATIVE_SIZE}; use --unit pixels")
     return Solution(shape.size, shape.ratio, (x2 - x1) / width / ((y2 - y1) / height), (row, col), unit)

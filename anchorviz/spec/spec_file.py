@@ -22,22 +22,16 @@ def from_toml(text: str, source: str = "spec") -> AnchorSpec:
         raise UsageError(f"{source} is not valid TOML: {error}") from None
     version = table.pop("format", None)
     if type(version) is not int or version < 1:
-        raise UsageError(
-            f"{source}: the key `format` must be a version number; start the file with format = {FORMAT}"
-        )
+        raise UsageError(f"{source}: the key `format` must be a version number; start the file with format = {FORMAT}")
     if version > FORMAT:
-        raise UsageError(
-            f"{source} has format = {version}, newer than this anchorviz reads ({FORMAT}); upgrade it"
-        )
+        raise UsageError(f"{source} has format = {version}, newer than this anchorviz reads ({FORMAT}); upgrade it")
     try:
         spec = msgspec.convert(table, AnchorSpec)
     except msgspec.ValidationError as error:
         raise UsageError(f"{source}: {error}".replace("`$.", "`")) from None
     for key in ("sizes", "ratios"):
         if key in table and not _is_inherited(spec, key):
-            raise UsageError(
-                f"{source}: the top-level `{key}` has no effect, as every level has its own; remove it"
-            )
+            raise UsageError(f"{source}: the top-level `{key}` has no effect, as every level has its own; remove it")
     return spec
 
 

@@ -27,17 +27,13 @@ class Tunable:
         if self.is_free and num_ratios is not None:
             raise UsageError("this spec has free shapes and no ratios; --num-sizes sets how many a level has")
         if spec.pairing == "ssd" and not self.is_free and num_sizes is not None:
-            raise UsageError(
-                "an SSD list has one size a level, so --num-sizes cannot change it; use --num-ratios"
-            )
+            raise UsageError("an SSD list has one size a level, so --num-sizes cannot change it; use --num-ratios")
         for flag, count in (("--num-sizes", num_sizes), ("--num-ratios", num_ratios)):
             checks.whole_number(flag, 1 if count is None else count, 1, limits.FITTED_SHAPES)
         self._levels = [self._recounted(level, num_sizes, num_ratios) for level in levels]
         first = self._levels[0]
         self._coupling = (
-            "none"
-            if self.is_free or (spec.coupling == "chained") != (spec.pairing == "ssd")
-            else spec.coupling
+            "none" if self.is_free or (spec.coupling == "chained") != (spec.pairing == "ssd") else spec.coupling
         )
         if self.is_free:
             self.values = [side for level in self._levels for shape in level.shapes or () for side in shape]
@@ -97,14 +93,9 @@ class Tunable:
         levels = list(self._levels_for([float(f"{value:.{_DIGITS}g}") for value in values]))
         if not self.is_free and self.spec.pairing in ("all", "ratio-outer"):
             levels = [
-                each.replace(sizes=sorted(each.sizes or ()), ratios=sorted(each.ratios or ())[::-1])
-                for each in levels
+                each.replace(sizes=sorted(each.sizes or ()), ratios=sorted(each.ratios or ())[::-1]) for each in levels
             ]
-        name = (
-            f"{self.spec.name.removesuffix('.toml').removesuffix('-fitted')}-fitted"
-            if self.spec.name
-            else "fitted"
-        )
+        name = f"{self.spec.name.removesuffix('.toml').removesuffix('-fitted')}-fitted" if self.spec.name else "fitted"
         return self.spec.with_levels(tuple(levels)).replace(name=name)
 
 
@@ -114,7 +105,4 @@ def _spread(values: Sequence[float], count: int | None) -> Sequence[float]:
         return values
     low, high = math.log(min(values)), math.log(max(values))
     middle, span = (low + high) / 2, max(high - low, 0.4)
-    return [
-        math.exp(middle + span * ((place + 0.5) / count - 0.5) * (count + 1) / count)
-        for place in range(count)
-    ]
+    return [math.exp(middle + span * ((place + 0.5) / count - 0.5) * (count + 1) / count) for place in range(count)]

@@ -32,9 +32,7 @@ def worked_encoding(anchors: Rows, boxes: Rows, coder: Coder, stride: float | No
             elif coder.coding == "yolo":
                 working = f"{name}/d = {b[axis]}/{_n(stride or 0)}"
             elif axis < 2:
-                working = (
-                    f"{weight}·(c{name} − a{name})/a{length} = {weight}·({b[axis]} − {a[axis]})/{a[side]}"
-                )
+                working = f"{weight}·(c{name} − a{name})/a{length} = {weight}·({b[axis]} − {a[axis]})/{a[side]}"
             else:
                 working = f"{weight}·ln({name}/a{name}{extra}) = {weight}·ln({b[axis]}/{a[axis]}{extra})"
             steps.append(f"t{name} = {working} = {_n(result[axis], bare=True)}")
@@ -53,24 +51,20 @@ def worked_decoding(anchors: Rows, offsets: Rows, coder: Coder, stride: float | 
             t, weight, length = _n(float(offset[axis])), _n(coder.weights[axis]), "wh"[axis % 2]
             log = float(offset[axis]) / coder.weights[axis]
             if coder.coding == "yolo" and axis < 2:
-                working = (
-                    f"c{name} = a{name} + (2σ(t{name}) − 1)·d = {a[axis]} + (2σ({t}) − 1)·{_n(stride or 0)}"
-                )
+                working = f"c{name} = a{name} + (2σ(t{name}) − 1)·d = {a[axis]} + (2σ({t}) − 1)·{_n(stride or 0)}"
             elif coder.coding == "yolo":
                 working = f"{name} = a{name}·(2σ(t{name}))² = {a[axis]}·(2σ({t}))²"
             elif axis < 2:
-                working = (
-                    f"c{name} = a{name} + a{length}·t{name}/{weight} = {a[axis]} + {a[2 + axis]}·{t}/{weight}"
-                )
+                working = f"c{name} = a{name} + a{length}·t{name}/{weight} = {a[axis]} + {a[2 + axis]}·{t}/{weight}"
             elif coder.clamp != "none" and (abs(log) if coder.clamp == "both" else log) > LOG_CLAMP:
-                working = f"{name} = a{name}·exp({t}/{weight}, clamped) = {a[axis]}·exp({'-' * (log < 0)}{_n(LOG_CLAMP)})"
+                working = (
+                    f"{name} = a{name}·exp({t}/{weight}, clamped) = {a[axis]}·exp({'-' * (log < 0)}{_n(LOG_CLAMP)})"
+                )
             else:
                 working = f"{name} = a{name}·exp(t{name}/{weight}) = {a[axis]}·exp({t}/{weight})"
             steps.append(f"{working} = {b[axis].strip('()')}")
         corners = ", ".join(_n(corner, bare=True) for corner in box.tolist())
-        worked.append(
-            Worked(box.tolist(), [*steps, f"box = (cx − w/2, cy − h/2, cx + w/2, cy + h/2) = ({corners})"])
-        )
+        worked.append(Worked(box.tolist(), [*steps, f"box = (cx − w/2, cy − h/2, cx + w/2, cy + h/2) = ({corners})"]))
     return worked
 
 

@@ -45,9 +45,7 @@ class Audit:
     coverage: Coverage
 
     def __repr__(self) -> str:
-        return (
-            f"Audit(objects={self.objects}, recall={self.recall:.4f}, mean_best_iou={self.mean_best_iou:.4f})"
-        )
+        return f"Audit(objects={self.objects}, recall={self.recall:.4f}, mean_best_iou={self.mean_best_iou:.4f})"
 
     @property
     def objects(self) -> int:
@@ -96,9 +94,7 @@ class Audit:
 
     @property
     def statuses(self) -> dict[str, int]:
-        return dict(
-            zip(STATUSES, np.bincount(self.status_numbers, minlength=len(STATUSES)).tolist(), strict=True)
-        )
+        return dict(zip(STATUSES, np.bincount(self.status_numbers, minlength=len(STATUSES)).tolist(), strict=True))
 
     @property
     def reasons(self) -> dict[str, int]:
@@ -110,16 +106,12 @@ class Audit:
     def classes(self) -> dict[str, Group]:
         """Most misses first."""
         found = groups(self.coverage, self.dataset.classes, self.dataset.class_names)
-        return dict(
-            sorted(found.items(), key=lambda item: (item[1].covered - item[1].objects, item[1].mean_best_iou))
-        )
+        return dict(sorted(found.items(), key=lambda item: (item[1].covered - item[1].objects, item[1].mean_best_iou)))
 
     @cached_property
     def sizes(self) -> dict[str, Group]:
         x1, y1, x2, y2 = self.dataset.boxes.T
-        return groups(
-            self.coverage, np.digitize((x2 - x1) * (y2 - y1), np.square(_SIZE_BOUNDS)), list(SIZE_CLASSES)
-        )
+        return groups(self.coverage, np.digitize((x2 - x1) * (y2 - y1), np.square(_SIZE_BOUNDS)), list(SIZE_CLASSES))
 
     @cached_property
     def shapes(self) -> list[ShapeUse]:
@@ -136,8 +128,7 @@ class Audit:
     @property
     def level_shares(self) -> list[float]:
         return [
-            sum(use.share for use in self.shapes if use.level == level)
-            for level in range(len(self.spec.level_specs))
+            sum(use.share for use in self.shapes if use.level == level) for level in range(len(self.spec.level_specs))
         ]
 
     def summary(self) -> dict[str, Any]:
@@ -171,9 +162,7 @@ def audit(
     """Match every object with the spec's own resize, grid and matcher."""
     dataset, spec = dataset.with_sizes(), spec or AnchorSpec()
     inputs = resized(dataset, spec)
-    return Audit(
-        dataset, spec, inputs, cover(spec, inputs, pick_device(device), matched=True, progress=progress)
-    )
+    return Audit(dataset, spec, inputs, cover(spec, inputs, pick_device(device), matched=True, progress=progress))
 
 
 def resized(dataset: Dataset, spec: AnchorSpec) -> Objects:
@@ -182,13 +171,9 @@ def resized(dataset: Dataset, spec: AnchorSpec) -> Objects:
 
 
 def groups(coverage: Coverage, group_of: NDArray[np.integer], names: Sequence[str]) -> dict[str, Group]:
-    objects, covered, iou = (
-        np.bincount(group_of, w, len(names)) for w in (None, coverage.covered, coverage.best_iou)
-    )
+    objects, covered, iou = (np.bincount(group_of, w, len(names)) for w in (None, coverage.covered, coverage.best_iou))
     return {
-        name: Group(
-            int(objects[n]), int(covered[n]), float(covered[n] / objects[n]), float(iou[n] / objects[n])
-        )
+        name: Group(int(objects[n]), int(covered[n]), float(covered[n] / objects[n]), float(iou[n] / objects[n]))
         for n, name in enumerate(names)
         if objects[n]
     }
@@ -197,9 +182,7 @@ def groups(coverage: Coverage, group_of: NDArray[np.integer], names: Sequence[st
 def sample_of(count: int, most: int, seed: int = 0) -> NDArray[np.intp]:
     """Ascending places: all of them, or a seeded sample."""
     return (
-        np.arange(count)
-        if count <= most
-        else np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
+        np.arange(count) if count <= most else np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
     )
 
 

@@ -65,12 +65,8 @@ def scatter_of(audit: Audit, title: str = "") -> Scatter:
     chosen = sample_of(audit.objects, _DOTS)
     boxes, reason = audit.inputs.boxes[chosen], audit.coverage.reason[chosen]
     counts = {"": audit.covered, **audit.reasons}
-    objects = {
-        name: (boxes[:, 2:] - boxes[:, :2])[reason == REASONS.index(name)].clip(1e-3) for name in counts
-    }
-    layout = audit.spec.layout(
-        *audit.inputs.input_sizes[np.bincount(audit.inputs.input_of).argmax()], resize=False
-    )
+    objects = {name: (boxes[:, 2:] - boxes[:, :2])[reason == REASONS.index(name)].clip(1e-3) for name in counts}
+    layout = audit.spec.layout(*audit.inputs.input_sizes[np.bincount(audit.inputs.input_of).argmax()], resize=False)
     title += f"recall {audit_tables.percent(audit.recall)}, mean best IoU {audit.mean_best_iou:.3f}"
     return Scatter(
         title[0].upper() + title[1:],
@@ -116,17 +112,11 @@ def _crops(audit: Audit, fonts: Fonts) -> Iterator[tuple[str, str, str]]:
         # The file may be a scaled copy of the picture that was labelled.
         scale = np.array(shown.image.size * 2) / np.tile(dataset.sizes_hw[picture][::-1], 2)
         boxes = [Box(tuple(box * scale), colour_of(0)) for box in IN_PICTURE.of(layout, best.boxes)]
-        grids = [
-            grid_of(layout, layout.levels[layout.site(index).level]) for index in best.pairs.anchor.tolist()
-        ]
+        grids = [grid_of(layout, layout.levels[layout.site(index).level]) for index in best.pairs.anchor.tolist()]
         grid = grids[0]._replace(extent=tuple(grids[0].extent * scale)) if grids else None
-        crop = encode(
-            close_up(Panel(shown.image, [*boxes, Box(shown.objects[0][0], WHITE)], grid=grid), fonts), ".jpg"
-        )
+        crop = encode(close_up(Panel(shown.image, [*boxes, Box(shown.objects[0][0], WHITE)], grid=grid), fonts), ".jpg")
         x1, y1, x2, y2 = dataset.boxes[number]
-        caption = (
-            f"{printable(shown.objects[0][1], 60)}: {REASONS[audit.coverage.reason[number]] or 'covered'}"
-        )
+        caption = f"{printable(shown.objects[0][1], 60)}: {REASONS[audit.coverage.reason[number]] or 'covered'}"
         name = printable(base_name(dataset.pictures[picture]), 60) + " (picture not found)" * (not shown.path)
         yield (
             caption,

@@ -37,9 +37,7 @@ def headline(audit: Audit) -> list[tuple[str, str]]:
 
 
 def tables(audit: Audit, most_classes: int) -> list[Table]:
-    misses = [
-        (reason, f"{count:,}", percent(count / audit.objects)) for reason, count in audit.reasons.items()
-    ]
+    misses = [(reason, f"{count:,}", percent(count / audit.objects)) for reason, count in audit.reasons.items()]
     sizes = {f"{name}: {SIZE_CLASSES[name]}": group for name, group in audit.sizes.items()}
     classes = dict(list(audit.classes.items())[:most_classes])
     more = f", {len(classes)} of {len(audit.classes):,}" if len(classes) < len(audit.classes) else ""
@@ -48,9 +46,7 @@ def tables(audit: Audit, most_classes: int) -> list[Table]:
         uses = [use for use in audit.shapes if use.level == level]
         idle = [str(use.shape) for use in uses if use.share < _IDLE / len(audit.shapes)]
         by_shape = " ".join(f"{100 * use.share:.1f}" for use in uses)
-        levels.append(
-            (str(level), percent(share), by_shape, "all" if len(idle) == len(uses) else " ".join(idle))
-        )
+        levels.append((str(level), percent(share), by_shape, "all" if len(idle) == len(uses) else " ".join(idle)))
     return [
         *([Table("Why objects are missed", ("reason", "objects", "share"), misses)] if misses else []),
         _group_table("By size in the picture", "size", sizes),

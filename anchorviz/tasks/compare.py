@@ -83,18 +83,14 @@ def compare_at(
             panel = cell_panel(picture, layout, level, chosen.cells(layout)[level], anchors)
             title = fonts.readable(name, f"spec {number}")
             panels.append(
-                replace(
-                    panel, title=title, subtitle=subtitle if spec.name else _FORMULAS.get(spec.unit, subtitle)
-                )
+                replace(panel, title=title, subtitle=subtitle if spec.name else _FORMULAS.get(spec.unit, subtitle))
             )
     return Comparison(sides, Drawing(panels, fonts, crop, source))
 
 
 def _clearest_level(layout: Layout) -> int:
     wanted = _CLEAREST_SIZE**2 * layout.frame.resized_height * layout.frame.resized_width
-    areas = [
-        sum(shape.width * shape.height for shape in level.shapes) / level.per_cell for level in layout.levels
-    ]
+    areas = [sum(shape.width * shape.height for shape in level.shapes) / level.per_cell for level in layout.levels]
     return min(range(len(areas)), key=lambda number: abs(math.log(areas[number] / wanted)))
 
 

@@ -38,9 +38,7 @@ class Decoded(NamedTuple):
     highest_score: float
 
 
-def decode_file(
-    path: AnyPath, layout: Layout, names: Sequence[str], device: Device, **thresholds: Any
-) -> Decoded:
+def decode_file(path: AnyPath, layout: Layout, names: Sequence[str], device: Device, **thresholds: Any) -> Decoded:
     chosen = pick_device(device)
     outputs = {name: values.to(chosen) for name, values in read_predictions(path).items()}
     found = detect(layout, **outputs, **thresholds)
@@ -53,16 +51,11 @@ def decode_file(
     iou = corner_iou(found.boxes.T, found.boxes[by].T)
     order = found.scores.argsort(descending=True, stable=True)
     rows = zip(
-        *(
-            c[order].tolist()
-            for c in (found.anchor, found.classes, found.scores, found.boxes, found.anchor[by], iou)
-        ),
+        *(c[order].tolist() for c in (found.anchor, found.classes, found.scores, found.boxes, found.anchor[by], iou)),
         strict=True,
     )
     everything = [
-        Detection(
-            anchor, number, names[number] if names else f"class {number}", score, tuple(box), *suppression
-        )
+        Detection(anchor, number, names[number] if names else f"class {number}", score, tuple(box), *suppression)
         for anchor, number, score, box, *suppression in rows
     ]
     kept = [each for each in everything if each.by == each.anchor]
@@ -73,10 +66,7 @@ def detection_drawing(image: Any, layout: Layout, decoded: Decoded, look: Look, 
     """`explain` adds the suppressed boxes, thin, in the colour of the box that suppressed each."""
     fonts = Fonts(look.font)
     shown = [*decoded.kept, *decoded.suppressed * explain]
-    colours = {
-        each.anchor: colour_of(rank if explain else each.class_number)
-        for rank, each in enumerate(decoded.kept)
-    }
+    colours = {each.anchor: colour_of(rank if explain else each.class_number) for rank, each in enumerate(decoded.kept)}
     boxes, key = [], {}
     for each, xyxy in zip(shown, IN_PICTURE.tuples(layout, [each.box for each in shown]), strict=True):
         if each.by != each.anchor:

@@ -19,9 +19,8 @@ from anchorviz.spec.text import counted, shape_label
 from anchorviz.tasks.drawing import Drawing, grid_of
 from anchorviz.tasks.listing import Anchor, list_anchors
 
-# More rectangles than this in one panel read as tartan.
+# More rectangles than this in one panel read as tartan, so they are shown as a heat map.
 _MOST_IN_A_PANEL = 100
-_MOST_SHAPE_PANELS = 12
 _HEAT_SAMPLES = 600
 
 
@@ -69,23 +68,9 @@ def draw_place(
     for level, cell in cells.items():
         bold, faint = ([anchor for anchor in some if anchor.level == level] for some in (at_centre, anchors))
         panel = cell_panel(picture, layout, level, cell, bold)
-        if look.heat or (len(faint) > _MOST_IN_A_PANEL >= len(bold) and place.everywhere):
-            per_shape = (
-                len(cells) == 1
-                and len(bold) <= _MOST_SHAPE_PANELS
-                and len(faint) <= _MOST_IN_A_PANEL * len(bold)
-            )
-            if per_shape and not look.heat:
-                panels += [_shape_panel(panel, anchor, faint) for anchor in bold]
-            else:
-                panels.append(
-                    replace(
-                        panel,
-                        heat=_density(layout, level, [a.shape for a in bold]),
-                        grid=None,
-                        zoom=look.zoom,
-                    )
-                )
+        if look.heat or (place.everywhere and len(faint) > _MOST_IN_A_PANEL):
+            heat = _density(layout, level, [anchor.shape for anchor in bold])
+            panels.append(replace(panel, heat=heat, zoom=look.zoom))
         elif place.everywhere:
             panels.append(replace(panel, boxes=[*map(_faint_box, faint), *panel.boxes], zoom=look.zoom))
         else:
@@ -127,36 +112,18 @@ def _faint_box(anchor: Anchor) -> Box:
     return _box(anchor)._replace(label="", faint=True)
 
 
-def _shape_panel(panel: Panel, bold: Anchor, anchors: list[Anchor]) -> Panel:
-    same = [_faint_box(anchor) for anchor in anchors if anchor.shape == bold.shape]
-    title, subtitle = (
-        f"Shape {bold.shape}: {_box(bold).label}",
-        f"{counted(len(same), 'anchor')}, one in bold",
-    )
-    return replace(
-        panel, boxes=[*same, _box(bold)._replace(label="")], grid=None, title=title, subtitle=subtitle
-    )
-
-
 def _density(layout: Layout, number: int, shapes: list[int]) -> Heat:
     """How many anchors cover each point: per shape, the count along x times the count along y."""
     frame = layout.frame
     sides = frame.picture_width, frame.picture_height
     samples = (min(side, _HEAT_SAMPLES) for side in sides)
-    points = frame.point_to_input(
-        *((np.arange(n) + 0.5) * side / n for n, side in zip(samples, sides, strict=True))
-    )
+    points = frame.point_to_input(*((np.arange(n) + 0.5) * side / n for n, side in zip(samples, sides, strict=True)))
     across, down = (
         np.array(
-            [
-                np.searchsorted(table[:, s, axis], along) - np.searchsorted(table[:, s, axis + 2], along)
-                for s in shapes
-            ],
+            [np.searchsorted(table[:, s, axis], along) - np.searchsorted(table[:, s, axis + 2], along) for s in shapes],
             float,
         ).reshape(len(shapes), len(along))
-        for axis, (table, along) in enumerate(
-            zip(edge_tables(layout, layout.levels[number]), points, strict=True)
-        )
+        for axis, (table, along) in enumerate(zip(edge_tables(layout, layout.levels[number]), points, strict=True))
     )
     counts = down.T @ across
     return Heat(counts, (0, 0, *sides), float(counts.max()), "anchors over each pixel")

@@ -48,9 +48,7 @@ def run_job(job: DrawJob) -> Drawn:
     if is_done and not job.notation:
         return Drawn(None, [])
     if job.output and not is_done:
-        check_output(
-            job.output, FIGURE_AND_PAGE_SUFFIXES, [job.picture if isinstance(job.picture, str) else None]
-        )
+        check_output(job.output, FIGURE_AND_PAGE_SUFFIXES, [job.picture if isinstance(job.picture, str) else None])
         drawing = draw_place(job.picture, job.spec, job.place, job.look, job.spec_flags)
         drawing.save(job.output)
         layout = job.spec.layout(*drawing.panels[0].picture.size[::-1])
@@ -113,9 +111,7 @@ class Claims:
     def writes(self, path: str, owner: str) -> None:
         key = _identity(path)
         if key in self.written:
-            raise AnchorvizError(
-                f"{path} is already the output of {self.written[key]}; give this one its own -o"
-            )
+            raise AnchorvizError(f"{path} is already the output of {self.written[key]}; give this one its own -o")
         if key in self.read:
             raise UsageError(f"{path} is an input, and inputs are never replaced; choose another name")
         self.written[key] = owner

@@ -30,9 +30,6 @@ _HELD_OUT = 0.25
 _FEWEST_SIZES = 10
 # The search draws its batches from this many objects, so its time does not grow with the set.
 _POOL = 50_000
-# What covering one more object is worth, in IoU or fitness. Recall comes first, but a mean IoU that collapses
-# for the sake of one outlier would train worse.
-_RECALL_WEIGHT = {"iou": 3.0, "ratio": 0.25}
 # A smaller gain in mean IoU or fitness is not worth retraining for, however sure it is.
 _SMALLEST_GAIN = 0.005
 # Below this many pixels, a thin shape's half side would round to nothing.
@@ -98,13 +95,11 @@ def fit(
     verdict = _grid_limit(trial, held, after, chosen, is_better) or (
         "The fitted anchors are better on held-out objects."
         if is_better
-        else "The gain is within noise: the defaults are as good for this data."
+        else f"The gain is within noise: the defaults are as good, as far as {len(held_out):,} held-out objects can tell."
     )
     if unit_of is not dataset.picture:
         verdict += " With so few images, objects were held out in place of whole images, so the gain may be flattering."
-    return Fit(
-        final, _score(before, held_out), _score(after, held_out), held_out, spec, trial, is_better, verdict
-    )
+    return Fit(final, _score(before, held_out), _score(after, held_out), held_out, spec, trial, is_better, verdict)
 
 
 def fit_shapes(
@@ -119,29 +114,21 @@ def fit_shapes(
     if spec and spec.resize:
         boxes, unit = resized(dataset.with_sizes(), spec).boxes, "the network input's pixels"
     elif is_normalized.any():
-        sides = np.where(dataset.normalized[:, None], 1, dataset.sizes_hw[:, ::-1]).clip(1).astype(np.float32)
-        boxes, unit = dataset.boxes / np.tile(sides, 2)[dataset.picture], "shares of the picture's sides"
+        extents = np.where(dataset.normalized[:, None], 1, dataset.sizes_hw[:, ::-1]).clip(1).astype(np.float32)
+        boxes, unit = dataset.boxes / np.tile(extents, 2)[dataset.picture], "shares of the picture's sides"
     else:
         boxes, unit = dataset.boxes, "pixels"
     _check_variety(dataset, boxes, count)
-    sides = (
-        torch.from_numpy((boxes[:, 2:] - boxes[:, :2]).T.copy()).clamp_min(limits.SMALLEST_SIZE).to(chosen)
-    )
-    sizes = (
-        sides[:, sample_of(len(boxes), _POOL)]
-        .prod(0)
-        .sqrt()
-        .quantile((torch.arange(count, device=chosen) + 0.5) / count)
-    )
-    squares = [(size * (1 + number / 100),) * 2 for number, size in enumerate(sizes.tolist())]
-    tunable = Tunable(AnchorSpec(unit="pixels", levels=(LevelSpec(shapes=tuple(squares)),)))
+    sides = torch.from_numpy((boxes[:, 2:] - boxes[:, :2]).T.copy()).clamp_min(limits.SMALLEST_SIZE).to(chosen)
+    pool = sides[:, sample_of(len(boxes), _POOL)]
+    # Squares of distinct sizes, to start from.
+    squares = tuple((side, side) for side in float(pool.median()) * 2 ** (np.arange(count) / count))
+    tunable = Tunable(AnchorSpec(unit="pixels", levels=(LevelSpec(shapes=squares),)))
     space = SearchSpace(tunable, [(10 * limits.SMALLEST_SIZE, limits.COORDINATE / 10)], chosen)
-    best = search(
-        space, Objective("iou", 1.0, 0.0, sides), checks.whole_number("--seed", seed, 0, 2**63 - 1)
-    )[0]
+    best = search(space, Objective("iou", None, pool), checks.whole_number("--seed", seed, 0, 2**63 - 1))[0]
     shapes = list(tunable.spec_for(best.exp().tolist()).level_specs[0].shapes or ())
     found = sides.new_tensor(shapes).T[:, :, None]
-    total = sum(float(shape_iou(found, some[:, None]).amax(0).sum()) for some in sides.split(1 << 14, 1))
+    total = math.fsum(shape_iou(found, some[:, None]).amax(0).sum() for some in sides.split(1 << 14, 1))
     return ShapeFit(shapes, total / len(boxes), unit)
 
 
@@ -149,9 +136,7 @@ def _check_variety(dataset: Dataset, boxes: NDArray[np.float32], fewest: int) ->
     sides = (boxes[:, 2:] - boxes[:, :2])[sample_of(len(boxes), 5_000)]
     distinct = np.unique(sides.astype(np.float64).round(2 if sides.max() > 2 else 5), axis=0)
     if len(distinct) < fewest:
-        shown = ", ".join(f"{width:g}x{height:g}" for width, height in distinct[:3]) + ", …" * (
-            len(distinct) > 3
-        )
+        shown = ", ".join(f"{width:g}x{height:g}" for width, height in distinct[:3]) + ", …" * (len(distinct) > 3)
         raise AnchorvizError(
             f"{dataset.source} has {counted(len(boxes), 'box')} of {counted(len(distinct), 'distinct size')} ({shown}), "
             f"and this fit needs at least {fewest}; label more, or use those sizes as the anchors"
@@ -177,9 +162,7 @@ def _size_bounds(spec: AnchorSpec, objects: Objects) -> list[tuple[float, float]
         step, own = math.sqrt(level.step_x * level.step_y) / pixels, [shape.size for shape in level.shapes]
         largest = 0.95 * limits.RELATIVE_SIZE if layout.relative else 4.0 * objects.input_sizes.max()
         # A single level has no other to take objects from, so it has no band.
-        low, high = (
-            (lowest * step, min(highest * step, largest)) if len(layout.levels) > 1 else (1 / pixels, largest)
-        )
+        low, high = (lowest * step, min(highest * step, largest)) if len(layout.levels) > 1 else (1 / pixels, largest)
         if spec.round_half_sides:
             low = max(low, _SMALLEST_ROUNDED)
         bounds.append((min(low, *own), max(high, *own)))
@@ -196,15 +179,12 @@ def _best_spec(
     levels = [spec.cell_shapes(level) for level in spec.level_specs]
     starts = np.cumsum([0, *map(len, levels)])
     columns = [
-        int(start)
-        for start, shapes in zip(starts, tunable.shapes_for(tunable.values), strict=False)
-        for _ in shapes
+        int(start) for start, shapes in zip(starts, tunable.shapes_for(tunable.values), strict=False) for _ in shapes
     ]
     unit = lattice.anchor_sides[:, :, 0] / lattice.sides.new_tensor([[own.width], [own.height]])
     objective = Objective(
         matcher.rule,
         matcher.positive if by_iou else 1 / matcher.max_ratio,
-        _RECALL_WEIGHT[matcher.rule],
         lattice.sides[:, :, 0].clamp_min(limits.SMALLEST_SIZE),
         None if spec.unit == "pixels" else unit.expand(2, len(pool.picture)),
         lattice.distance[:, :, columns] if by_iou else None,
@@ -235,15 +215,11 @@ def _is_better(before: Coverage, after: Coverage, unit_of: NDArray[np.integer]) 
         return float(change.mean()), 2 * math.sqrt((sums**2).sum() * units / max(1, units - 1)) / len(change)
 
     recall, recall_noise = gain(before.covered, after.covered)
-    quality, noise = gain(
-        *(each.best_iou if each.fitness is None else each.fitness for each in (before, after))
-    )
+    quality, noise = gain(*(each.best_iou if each.fitness is None else each.fitness for each in (before, after)))
     return recall > recall_noise or (recall >= -recall_noise and quality > max(noise, _SMALLEST_GAIN))
 
 
-def _grid_limit(
-    spec: AnchorSpec, held: Objects, after: Coverage, device: torch.device, is_better: bool
-) -> str | None:
+def _grid_limit(spec: AnchorSpec, held: Objects, after: Coverage, device: torch.device, is_better: bool) -> str | None:
     """Says so when a finer grid alone would win back much of what the fitted anchors still miss."""
     recall, finer = after.covered.mean(), half_strides(spec)
     if recall >= 0.95 or not finer or spec.matcher.rule != "iou":

@@ -15,9 +15,7 @@ from anchorviz.spec.place import Place
 from anchorviz.tasks.listing import IN_PICTURE, Notation
 
 
-def save_anchors(
-    path: AnyPath, layout: Layout, place: Place, notation: Notation, device: Device = "auto"
-) -> int:
+def save_anchors(path: AnyPath, layout: Layout, place: Place, notation: Notation, device: Device = "auto") -> int:
     """Write the place's anchors, a piece at a time, and return their number."""
     if place.everywhere and not place.shapes:
         chosen = layout.only(place.level_numbers(layout))

@@ -21,9 +21,7 @@ class LabelledPicture(NamedTuple):
 def labelled_picture(dataset: Dataset, name: str | None) -> LabelledPicture:
     """`name` is a path, or a picture's name in the dataset; a dataset of one picture needs none."""
     number = dataset.picture_number(name)
-    return open_labelled(
-        dataset, number, name if name and os.path.exists(name) else dataset.picture_path(number)
-    )
+    return open_labelled(dataset, number, name if name and os.path.exists(name) else dataset.picture_path(number))
 
 
 def open_labelled(dataset: Dataset, number: int, path: str | None) -> LabelledPicture:

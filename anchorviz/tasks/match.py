@@ -1,9 +1,12 @@
 """One picture's matches, object by object and as a figure."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
+from PIL import Image
 
 from anchorviz.core.boxes import as_boxes, corner_iou
 from anchorviz.core.device import Device
@@ -23,7 +26,9 @@ from anchorviz.tasks.drawing import Drawing, grid_of
 from anchorviz.tasks.listing import IN_PICTURE
 
 # A positive this much like one already shown adds nothing to the figure.
-_NEARLY_THE_SAME_IOU = 0.8
+_NEARLY_THE_SAME_IOU = 0.7
+# Past this many objects, only what went wrong is worth a label.
+_CROWD = 30
 
 
 class ObjectMatch(NamedTuple):
@@ -47,9 +52,14 @@ class PictureMatch(NamedTuple):
     objects: list[ObjectMatch]
 
 
-def match_picture(
-    layout: Layout, boxes: Any, labels: Sequence[str] | None, device: Device = "auto"
-) -> PictureMatch:
+class _Shown(NamedTuple):
+    anchor: int
+    box: Sequence[float]
+    iou: float
+    forced: bool
+
+
+def match_picture(layout: Layout, boxes: Any, labels: Sequence[str] | None, device: Device = "auto") -> PictureMatch:
     """`boxes` are xyxy in the picture's pixels."""
     truth = layout.to_input(as_boxes(boxes).float())
     labels = [""] * len(truth) if labels is None else labels
@@ -57,8 +67,7 @@ def match_picture(
         raise UsageError(f"got {len(labels)} labels for {counted(len(truth), 'box')}; give one each")
     matches = match(layout, truth, device=device)
     counts = (
-        torch.bincount(matches.object[chosen], minlength=len(truth))
-        for chosen in (~matches.forced, matches.forced)
+        torch.bincount(matches.object[chosen], minlength=len(truth)) for chosen in (~matches.forced, matches.forced)
     )
     columns = labels, map(tuple, truth.tolist()), *(column.tolist() for column in (matches.best_iou, *counts))
     objects = [ObjectMatch(*row) for row in zip(*columns, strict=True)]
@@ -86,84 +95,53 @@ def draw_matches(
     """Objects, as xyxy in the picture's pixels, with their `top` best positives; forced ones are dashed."""
     image = as_picture(picture)
     matched = match_picture((spec or AnchorSpec()).layout(image.height, image.width), boxes, labels)
-    return match_drawing(image, matched, Look(crop=crop, heat=heat, font=font), top, source=picture)
+    return replace(match_drawing(image, matched, Look(crop=crop, heat=heat, font=font), top), source=picture)
 
 
 def match_drawing(
-    image: Any,
-    matched: PictureMatch,
-    look: Look,
-    top: int | None,
-    levels: Sequence[int] = (),
-    source: Any = None,
+    image: Image.Image, matched: PictureMatch, look: Look, top: int | None, levels: Sequence[int] = ()
 ) -> Drawing:
     """`levels` picks those whose heat maps are shown."""
-    layout, objects, fonts = matched.layout, matched.objects, Fonts(look.font)
-    top = (
-        checks.whole_number("--top", top, 0, 100)
-        if top is not None
-        else 3
-        if len(objects) <= 3
-        else 2
-        if len(objects) <= 6
-        else 1
-    )
-    class_number = {
-        label: number for number, label in enumerate(dict.fromkeys(each.label for each in objects))
-    }
-    shown = _shown_positives(matched, top)
-    truths, anchors = [], []
-    for number, (each, box) in enumerate(
-        zip(objects, IN_PICTURE.tuples(layout, [o.box for o in objects]), strict=True)
-    ):
-        name = (
-            fonts.readable(each.label, f"class {class_number[each.label]}")
-            if each.label
-            else f"object {number}"
-        )
-        truths.append(
-            Box(
-                box, WHITE, name if each.real + each.forced else f"{name}: unmatched", short_label=str(number)
-            )
-        )
-        for index, xyxy, iou, forced in shown[number]:
-            site = layout.site(index)
-            anchors.append(
-                (
-                    site.level,
-                    Box(xyxy, colour_of(site.shape), f"IoU {iou:.2f}", forced, short_label=f"{iou:.2f}"),
-                )
-            )
-    if len(objects) > 30:
-        # In a crowd, only what went wrong is worth a label.
-        anchors = [
-            (level, box if box.dashed else box._replace(label="", faint=True)) for level, box in anchors
-        ]
-        truths = [
-            box._replace(short_label="", label=box.label * (not each.real))
-            for box, each in zip(truths, objects, strict=True)
-        ]
-    key = [KeyEntry("object", WHITE), KeyEntry("positive anchor", colour_of(0))]
-    key += [KeyEntry("forced: below the threshold", colour_of(0), dashed=True)] * any(
-        box.dashed for _, box in anchors
-    )
+    layout, count, fonts = matched.layout, len(matched.objects), Fonts(look.font)
+    top = checks.whole_number("--top", (3 if count <= 3 else 2 if count <= 6 else 1) if top is None else top, 0, 100)
+    truths = _object_boxes(matched, fonts)
+    anchors = [(layout.site(shown.anchor).level, _anchor_box(shown, matched)) for shown in _shown(matched, top)]
+    key = [KeyEntry("object", WHITE), KeyEntry("positive, by shape", colour_of(0))]
+    key += [KeyEntry("forced", colour_of(0), dashed=True)] * any(box.dashed for _, box in anchors)
+    panel = Panel(image, [*truths, *(box for _, box in anchors)], key=key, zoom=look.zoom)
     if not look.heat:
         grid = grid_of(layout, layout.levels[0]) if len(layout.levels) == 1 else None
-        panels = [Panel(image, [*truths, *(box for _, box in anchors)], grid=grid, key=key, zoom=look.zoom)]
-    else:
-        panels = [
-            Panel(
-                image,
-                [*truths, *(box for level, box in anchors if level == number)],
-                heat=_heat(matched, number),
-                key=key,
-                title=f"Level {number}: step {layout.levels[number].describe_step()}",
-                subtitle=f"{layout.levels[number].rows}×{layout.levels[number].cols} cells",
-                zoom=look.zoom,
-            )
-            for number in levels or range(len(layout.levels))
-        ]
-    return Drawing(panels, fonts, look.crop, source)
+        return Drawing([replace(panel, grid=grid)], fonts, look.crop)
+    panels = [
+        replace(
+            panel,
+            boxes=[*truths, *(box for level, box in anchors if level == number)],
+            heat=_heat(matched, number),
+            title=f"Level {number}: step {layout.levels[number].describe_step()}",
+            subtitle=f"{layout.levels[number].rows}×{layout.levels[number].cols} cells",
+        )
+        for number in levels or range(len(layout.levels))
+    ]
+    return Drawing(panels, fonts, look.crop)
+
+
+def _object_boxes(matched: PictureMatch, fonts: Fonts) -> list[Box]:
+    objects, boxes = matched.objects, []
+    class_number = {label: number for number, label in enumerate(dict.fromkeys(each.label for each in objects))}
+    corners = IN_PICTURE.tuples(matched.layout, [each.box for each in objects])
+    for number, (each, xyxy) in enumerate(zip(objects, corners, strict=True)):
+        name = fonts.readable(each.label, f"class {class_number[each.label]}") or f"object {number}"
+        box = Box(xyxy, WHITE, name if each.real + each.forced else f"{name}: unmatched", short_label=str(number))
+        boxes.append(box._replace(label="") if len(objects) > _CROWD and each.real else box)
+    return boxes
+
+
+def _anchor_box(shown: _Shown, matched: PictureMatch) -> Box:
+    (xyxy,) = IN_PICTURE.tuples(matched.layout, shown.box)
+    # Rounded down, so that 0.497 does not pass for a threshold of 0.50.
+    iou = f"{math.floor(shown.iou * 100 + 1e-4) / 100:.2f}"
+    box = Box(xyxy, colour_of(matched.layout.site(shown.anchor).shape), f"IoU {iou}", shown.forced, short_label=iou)
+    return box._replace(label="", faint=True) if len(matched.objects) > _CROWD and not shown.forced else box
 
 
 def _heat(matched: PictureMatch, number: int) -> Heat:
@@ -172,44 +150,21 @@ def _heat(matched: PictureMatch, number: int) -> Heat:
     return Heat(values, grid_of(matched.layout, level).extent, 1.0, "best IoU at each cell")
 
 
-def _shown_positives(matched: PictureMatch, top: int) -> list[list[tuple[int, Xyxy, float, bool]]]:
-    """Per object: (anchor, box in the picture, IoU, forced) for its best few positives that look different."""
-    matches, layout = matched.matches, matched.layout
-    by_object = matches.object.argsort(stable=True).split(
-        [each.real + each.forced for each in matched.objects]
-    )
-    shown = []
+def _shown(matched: PictureMatch, top: int) -> Iterator[_Shown]:
+    """Each object's best few positives that look different."""
+    matches = matched.matches
+    by_object = matches.object.argsort(stable=True).split([each.real + each.forced for each in matched.objects])
     for each, own in zip(matched.objects, by_object, strict=False):
-        picks = []
-        if top and len(own):
-            boxes, iou = matches.anchor_boxes(own), matches.iou[own]
-            # Of anchors that tie, the one nearest the object's centre stands for them all.
-            if (
-                each.anchor is not None
-                and each.anchor_box
-                and each.ties > 1
-                and float(iou.max()) == each.best_iou
-            ):
-                picks.append((each.anchor, each.anchor_box, each.best_iou, not each.real))
-                iou = iou.masked_fill(iou >= each.best_iou * (1 - TIE), -1)
-            while len(picks) < top:
-                if picks:
-                    iou = iou.masked_fill(
-                        corner_iou(boxes.T, boxes.new_tensor(picks[-1][1])[:, None]) > _NEARLY_THE_SAME_IOU,
-                        -1,
-                    )
-                if iou[best := int(iou.argmax())] < 0:
-                    break
-                place = own[best]
-                picks.append(
-                    (
-                        int(matches.anchor[place]),
-                        tuple(boxes[best].tolist()),
-                        float(iou[best]),
-                        bool(matches.forced[place]),
-                    )
-                )
-                iou[best] = -1
-        in_picture = IN_PICTURE.tuples(layout, [pick[1] for pick in picks])
-        shown.append([(pick[0], box, *pick[2:]) for pick, box in zip(picks, in_picture, strict=True)])
-    return shown
+        boxes, iou = matches.anchor_boxes(own), matches.iou[own]
+        for rank in range(min(top, len(own))):
+            best = int(iou.argmax())
+            place, value = own[best], float(iou[best])
+            if value < 0:
+                break
+            shown = _Shown(int(matches.anchor[place]), boxes[best].tolist(), value, bool(matches.forced[place]))
+            if rank == 0 and value >= each.best_iou * (1 - TIE) and each.anchor is not None and each.anchor_box:
+                # Of anchors that tie, the one nearest the object's centre stands for them all.
+                shown = shown._replace(anchor=each.anchor, box=each.anchor_box)
+                iou[iou >= value * (1 - TIE)] = -1
+            iou[corner_iou(boxes.T, boxes.new_tensor(shown.box)[:, None]) > _NEARLY_THE_SAME_IOU] = -1
+            yield shown

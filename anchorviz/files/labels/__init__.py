@@ -84,33 +84,19 @@ def _read_folder(folder: Path, labels: Collector, split: str | None) -> None:
     if described := _description_in(folder):
         return read_described(described, labels, split)
     files = walk(folder)
-    by_format = {
-        name: [file for file in files if file.lower().endswith(form[0])] for name, form in _FORMATS.items()
-    }
-    present = [
-        name
-        for name, (_, begins) in _FORMATS.items()
-        if any(begins(_start(file)) for file in by_format[name])
-    ]
+    by_format = {name: [file for file in files if file.lower().endswith(form[0])] for name, form in _FORMATS.items()}
+    present = [name for name, (_, begins) in _FORMATS.items() if any(begins(_start(file)) for file in by_format[name])]
     if not present:
-        raise AnchorvizError(
-            f"no boxes in {folder}: looked in it and below for COCO, Pascal VOC, YOLO and CSV labels"
-        )
+        raise AnchorvizError(f"no boxes in {folder}: looked in it and below for COCO, Pascal VOC, YOLO and CSV labels")
     chosen = present[0]
     if len(present) > 1:
-        labels.notes.append(
-            f"read the {chosen} labels in {folder}; it also holds {', '.join(present[1:])} files"
-        )
+        labels.notes.append(f"read the {chosen} labels in {folder}; it also holds {', '.join(present[1:])} files")
     if chosen == "YOLO":
         pairs = pair_with_pictures(_of_split(files, folder, split))
         return read_yolo(pairs, _folder_names(folder, labels), labels)
-    listed = (
-        _voc_split(by_format["YOLO"], by_format[chosen], split) if chosen == "Pascal VOC" and split else None
-    )
+    listed = _voc_split(by_format["YOLO"], by_format[chosen], split) if chosen == "Pascal VOC" and split else None
     read = _READERS[_FORMATS[chosen][0]]
-    return labels.read_each(
-        listed or _of_split(by_format[chosen], folder, split), partial(read, labels=labels)
-    )
+    return labels.read_each(listed or _of_split(by_format[chosen], folder, split), partial(read, labels=labels))
 
 
 def _description_in(folder: Path) -> Path | None:
@@ -146,9 +132,7 @@ def _of_split(files: list[str], folder: Path, split: str | None) -> list[str]:
     """Those whose path below the folder has the split as a word: train/, instances_train2017.json."""
     if not split:
         return files
-    word = re.compile(
-        rf"(?<![a-z])({'val|valid' if split in ('val', 'valid') else re.escape(split)})(?![a-z])", re.I
-    )
+    word = re.compile(rf"(?<![a-z])({'val|valid' if split in ('val', 'valid') else re.escape(split)})(?![a-z])", re.I)
     if chosen := [file for file in files if word.search(file, len(str(folder)))]:
         return chosen
     raise UsageError(f"nothing in {folder} is named after the split {split!r}")

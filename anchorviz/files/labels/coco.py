@@ -101,16 +101,12 @@ def _decoded(path: str, encoding: str | None) -> _File:
             raise
         except msgspec.DecodeError:
             # Python's own json module writes NaN, which is not JSON.
-            nulled = re.sub(
-                r"([\[,:]\s*)(?:NaN|-?Infinity)(?=\s*[],}])", r"\1null", to_text(data, path, encoding)
-            )
+            nulled = re.sub(r"([\[,:]\s*)(?:NaN|-?Infinity)(?=\s*[],}])", r"\1null", to_text(data, path, encoding))
             return msgspec.json.decode(nulled, type=_File)
     except UnicodeError:
         raise EncodingError(path, encoding) from None
     except RecursionError:
-        raise AnchorvizError(
-            f"{path} is nested past the limit of about 1,000 levels, so it is no COCO file"
-        ) from None
+        raise AnchorvizError(f"{path} is nested past the limit of about 1,000 levels, so it is no COCO file") from None
     except msgspec.ValidationError as error:
         raise AnchorvizError(f"{path} is not COCO JSON with `images` and `annotations`: {error}") from None
     except msgspec.DecodeError as error:
@@ -134,7 +130,5 @@ def _odd_annotation(raw: bytes) -> tuple[_Annotation, tuple[float, ...]]:
         x, y, width, height = map(to_number, bbox)
         return record, (x, y, x + width, y + height)
     if not bbox and isinstance(polygons, list):
-        return record, extent(
-            [to_number(n) for part in polygons for n in (part if isinstance(part, list) else [part])]
-        )
+        return record, extent([to_number(n) for part in polygons for n in (part if isinstance(part, list) else [part])])
     return record, UNREADABLE

@@ -64,9 +64,7 @@ class Collector:
     skipped: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
 
-    def add_picture(
-        self, name: str, file: str, height: float = 0, width: float = 0, normalized: bool = False
-    ) -> int:
+    def add_picture(self, name: str, file: str, height: float = 0, width: float = 0, normalized: bool = False) -> int:
         self.pictures.append(name)
         self.label_files.append(file)
         self.sizes_hw.extend((height, width))
@@ -120,9 +118,7 @@ class Collector:
         if self.crowds and not keep_crowd:
             is_crowd = np.zeros(len(dataset), bool)
             is_crowd[self.crowds] = True
-            note = (
-                f"left out {counted(len(self.crowds), 'crowd region')}; --keep-crowd counts them as objects"
-            )
+            note = f"left out {counted(len(self.crowds), 'crowd region')}; --keep-crowd counts them as objects"
             skipped = dataset.skipped + Counter(crowd=len(self.crowds))
             dataset = replace(dataset.take(~is_crowd), skipped=skipped, notes=(*dataset.notes, note))
         dataset = dataset.without_bad_boxes()
@@ -139,9 +135,7 @@ class Collector:
             if is_sound.all():
                 self.notes.append("--h and --w were not used, as the labels give every picture's size")
             return sizes
-        missing = (
-            np.intersect1d(np.flatnonzero(~is_sound), self.picture).tolist() if not is_sound.all() else []
-        )
+        missing = np.intersect1d(np.flatnonzero(~is_sound), self.picture).tolist() if not is_sound.all() else []
         for done, number in enumerate(missing, 1):
             if path := self.finder.find(self.pictures[number], self.label_files[number]):
                 with suppress(AnchorvizError):
@@ -151,7 +145,5 @@ class Collector:
         # Normalised labels never have a size, so measuring is nothing to remark on.
         if measured := [number for number in missing if not self.normalized[number] and sizes[number, 0]]:
             first = self.label_files[measured[0]]
-            self.notes.append(
-                f"{first} gives no image size; measured {len(measured):,} from the picture files"
-            )
+            self.notes.append(f"{first} gives no image size; measured {len(measured):,} from the picture files")
         return sizes

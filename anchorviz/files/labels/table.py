@@ -42,9 +42,7 @@ def find_header(lines: Sequence[str]) -> tuple[int, str, dict[str, int]] | None:
     """The header's line, the separator and the columns. Titles may stand above it."""
     for number, line in enumerate(lines):
         for separator in ",;\t|":
-            cells = next(
-                csv.reader([line[:10_000].strip("\r\n")], delimiter=separator, skipinitialspace=True), []
-            )
+            cells = next(csv.reader([line[:10_000].strip("\r\n")], delimiter=separator, skipinitialspace=True), [])
             names = [re.sub(r"\(.*\)|[\W_]", "", cell.lower()) for cell in cells]
             if "x0" in names and "x2" not in names:
                 names = [{"x1": "x2", "y1": "y2"}.get(name, name) for name in names]
@@ -55,11 +53,7 @@ def find_header(lines: Sequence[str]) -> tuple[int, str, dict[str, int]] | None:
             }
             form = next((form for form in _BOX_FORMS if found.keys() >= set(form)), None)
             if form and "image" in found:
-                others = {
-                    role: found[role]
-                    for role in ("image", "class", "width", "height", "crowd")
-                    if role in found
-                }
+                others = {role: found[role] for role in ("image", "class", "width", "height", "crowd") if role in found}
                 box = {role: found[role] for role in form}
                 return (
                     number,
@@ -146,18 +140,12 @@ class _Table:
         picture = np.array([self.picture_number[name.strip()] for name in columns["image"]], np.int32)
         numbers, rows = np.unique(picture, return_index=True)
         rows = rows[numbers >= len(self.sizes)]
-        sides = [
-            [columns[role][row] if role in columns else "0" for row in rows] for role in ("height", "width")
-        ]
+        sides = [[columns[role][row] if role in columns else "0" for row in rows] for role in ("height", "width")]
         self.sizes += np.stack([self._numbers(side) for side in sides], 1).tolist()
         names = columns.get("class") or [""] * len(picture)
         classes = np.array([self.labels.class_number[name] for name in names], np.int32)
         crowd = columns.get("crowd")
-        is_crowd = (
-            np.isin(np.char.lower(crowd), ("1", "1.0", "true", "yes"))
-            if crowd
-            else np.zeros(len(picture), bool)
-        )
+        is_crowd = np.isin(np.char.lower(crowd), ("1", "1.0", "true", "yes")) if crowd else np.zeros(len(picture), bool)
         # A row without any coordinate lists a picture that has no objects.
         is_box = np.ones(len(picture), bool)
         for row in np.flatnonzero(np.isnan(boxes).all(1)):

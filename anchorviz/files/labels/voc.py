@@ -10,9 +10,7 @@ from anchorviz.files.finding import base_name, stem_of
 from anchorviz.files.labels.collector import Collector, to_number
 from anchorviz.files.reading import read_bytes, to_text
 
-_PARSER = etree.XMLParser(
-    resolve_entities=False, remove_blank_text=True, remove_comments=True, encoding="utf-8"
-)
+_PARSER = etree.XMLParser(resolve_entities=False, remove_blank_text=True, remove_comments=True, encoding="utf-8")
 _DECLARED_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)
 _CORNERS = ("xmin", "ymin", "xmax", "ymax")
 # One compiled query per field is several times faster than walking the elements from Python.

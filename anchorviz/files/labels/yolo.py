@@ -26,9 +26,7 @@ def pair_with_pictures(files: Iterable[str]) -> dict[str, str | None]:
     """Each label file among `files`, or expected for a picture among them, with that picture."""
     files = list(files)
     pairs: dict[str, str | None] = {
-        file: None
-        for file in files
-        if file.lower().endswith(".txt") and base_name(file).lower() not in _NAME_FILES
+        file: None for file in files if file.lower().endswith(".txt") and base_name(file).lower() not in _NAME_FILES
     }
     by_stem = {file[:-4]: file for file in pairs}
     for picture in filter(is_picture, files):
@@ -62,13 +60,9 @@ def read_yolo(
             raise AnchorvizError(
                 f"{reader.first_outside}: the values are not normalised to 0-1; divide them by the picture's sides"
             )
-        labels.skip(
-            reader.outside, "not normalised to 0-1", reader.first_outside + " and on" * (reader.outside > 1)
-        )
+        labels.skip(reader.outside, "not normalised to 0-1", reader.first_outside + " and on" * (reader.outside > 1))
     if reader.scored:
-        labels.notes.append(
-            f"{reader.scored} has a confidence column: these look like predictions, not labels"
-        )
+        labels.notes.append(f"{reader.scored} has a confidence column: these look like predictions, not labels")
 
 
 class _Reader:

@@ -115,9 +115,7 @@ def _names(names: Any, path: Path, labels: Collector) -> dict[int, str]:
         names = dict(enumerate(names))
     if isinstance(names, dict):
         return {
-            int(key): _text(name, "names", path)
-            for key, name in names.items()
-            if re.fullmatch("[0-9]{1,9}", str(key))
+            int(key): _text(name, "names", path) for key, name in names.items() if re.fullmatch("[0-9]{1,9}", str(key))
         }
     if names and (file := _resolve(names, path.parent, "", os.path.isfile)):
         return dict(enumerate(read_text(file, labels.encoding).strip().splitlines()))

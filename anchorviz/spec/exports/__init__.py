@@ -44,9 +44,7 @@ def _differences(ours: AnchorSpec, theirs: AnchorSpec, to: Target) -> list[str]:
     }
     found = []
     if ours.round_half_sides != theirs.round_half_sides:
-        found.append(
-            "rounds half sides to whole pixels" if theirs.round_half_sides else "does not round sides"
-        )
+        found.append("rounds half sides to whole pixels" if theirs.round_half_sides else "does not round sides")
     if ours.step != theirs.step and any(level.stride for level in ours.level_specs):
         found.append(steps[theirs.step])
     return [f"# Unlike the spec, {to} {' and '.join(found)}."] if found else []

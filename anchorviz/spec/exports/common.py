@@ -26,9 +26,7 @@ def per_cell(spec: AnchorSpec) -> list[int]:
 
 
 def require_pixels(spec: AnchorSpec) -> None:
-    require(
-        spec.unit == "pixels", f"it takes sizes in pixels (--unit pixels), and these are in unit {spec.unit}"
-    )
+    require(spec.unit == "pixels", f"it takes sizes in pixels (--unit pixels), and these are in unit {spec.unit}")
     strides(spec)
     require(len(set(per_cell(spec))) == 1, "every level needs the same number of shapes per cell")
 
@@ -55,9 +53,7 @@ def in_unit(spec: AnchorSpec, unit: str) -> AnchorSpec:
     require(spec.offset == 0.5, "its SSD centres anchors in their cells (offset 0.5)")
     side = spec.resize.size if spec.resize else 1
     factor = (side if unit == "pixels" else 1) / (side if spec.unit == "pixels" else 1)
-    levels = tuple(
-        each.replace(sizes=tidy(size * factor for size in each.sizes or ())) for each in spec.level_specs
-    )
+    levels = tuple(each.replace(sizes=tidy(size * factor for size in each.sizes or ())) for each in spec.level_specs)
     return spec.replace(
         unit=unit,
         levels=levels,

@@ -39,8 +39,7 @@ def text(spec: AnchorSpec, size_hw: tuple[int, int] | None = None) -> list[str]:
         lines = [f"# Exact for an input {layout.width} wide and {layout.height} high."]
         for number, level in enumerate(layout.levels):
             ours, theirs = (
-                unit_lengths(unit, layout.height, layout.width, level.rows, level.cols)
-                for unit in (spec.unit, "cells")
+                unit_lengths(unit, layout.height, layout.width, level.rows, level.cols) for unit in (spec.unit, "cells")
             )
             along_x, along_y = ours[0] / theirs[0], ours[1] / theirs[1]
             sizes[number] = tuple(size * math.sqrt(along_x * along_y) for size in sizes[number])

@@ -12,9 +12,7 @@ def adapted(spec: AnchorSpec) -> AnchorSpec:
     levels = spec.level_specs
     if common.is_ssd(spec):
         is_capped = any(list(spec.cell_shapes(level)) != raw_shapes(level, "ssd") for level in levels)
-        common.require(
-            not is_capped, "its SSD does not cap or round sides as this spec does; start from mmdet-ssd300"
-        )
+        common.require(not is_capped, "its SSD does not cap or round sides as this spec does; start from mmdet-ssd300")
         common.require(spec.step == "stride" and common.strides(spec), "its SSD steps by whole strides")
         return common.in_unit(spec, "pixels").replace(coupling="none")
     if all(level.shapes for level in levels):
@@ -23,9 +21,7 @@ def adapted(spec: AnchorSpec) -> AnchorSpec:
     else:
         common.require_product(spec)
     pairing = "all" if spec.pairing == "all" else "ratio-outer"
-    return spec.replace(
-        pairing=pairing, round_half_sides=False, step="stride", order="cell", coupling="scaled"
-    )
+    return spec.replace(pairing=pairing, round_half_sides=False, step="stride", order="cell", coupling="scaled")
 
 
 def text(spec: AnchorSpec) -> list[str]:
@@ -81,12 +77,9 @@ def _product_keys(spec: AnchorSpec, strides: list[int]) -> dict[str, object]:
         for each in sizes
         for size, first in zip(each, sizes[0], strict=True)
     )
-    common.require(
-        is_scaled, "every level's sizes must be one list of scales times a base size; use fit --to mmdet"
-    )
+    common.require(is_scaled, "every level's sizes must be one list of scales times a base size; use fit --to mmdet")
     follows_strides = all(
-        math.isclose(each[0] / stride, sizes[0][0] / strides[0])
-        for each, stride in zip(sizes, strides, strict=True)
+        math.isclose(each[0] / stride, sizes[0][0] / strides[0]) for each, stride in zip(sizes, strides, strict=True)
     )
     bases = strides if follows_strides else [each[0] for each in sizes]
     keys: dict[str, object] = {} if follows_strides else {"base_sizes": common.tidy(bases)}

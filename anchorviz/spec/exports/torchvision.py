@@ -49,9 +49,7 @@ def adapted(spec: AnchorSpec) -> AnchorSpec:
     common.require(
         spec.offset == 0, "it puts anchors on the cells' corners (offset 0); start from a torchvision preset"
     )
-    return spec.replace(
-        pairing="ratio-outer", round_half_sides=True, step="floor", order="cell", coupling="none"
-    )
+    return spec.replace(pairing="ratio-outer", round_half_sides=True, step="floor", order="cell", coupling="none")
 
 
 def text(spec: AnchorSpec) -> list[str]:
@@ -73,12 +71,8 @@ def text(spec: AnchorSpec) -> list[str]:
             *rebuild,
         ]
     usage = [f"# model = use_anchors(torchvision.models.detection.{_BUILDERS[model]}(...))"]
-    if (strides := [level.stride for level in spec.level_specs]) != [
-        level.stride for level in stock.level_specs
-    ]:
-        usage = [
-            f"# For a model whose backbone gives feature maps of strides {strides}: model = use_anchors(model)"
-        ]
+    if (strides := [level.stride for level in spec.level_specs]) != [level.stride for level in stock.level_specs]:
+        usage = [f"# For a model whose backbone gives feature maps of strides {strides}: model = use_anchors(model)"]
     resize = spec.resize
     if (
         resize
@@ -87,9 +81,7 @@ def text(spec: AnchorSpec) -> list[str]:
         and (resize.size, resize.limit) != (stock.resize.size, stock.resize.limit)
     ):
         stretched = f"model.transform.fixed_size = ({resize.size}, {resize.size})"
-        scaled = (
-            f"model.transform.min_size, model.transform.max_size = ({resize.size},), {resize.limit or 10**6}"
-        )
+        scaled = f"model.transform.min_size, model.transform.max_size = ({resize.size},), {resize.limit or 10**6}"
         body.append(stretched if resize.mode == "stretch" else scaled)
     else:
         usage += common.input_notice(spec, stock, "the model's transform")

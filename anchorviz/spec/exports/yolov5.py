@@ -10,20 +10,12 @@ from anchorviz.spec.spec_file import literal
 
 def adapted(spec: AnchorSpec) -> AnchorSpec:
     common.require_pixels(spec)
-    common.require(
-        spec.offset == 0.5, "it centres anchors in their cells (offset 0.5); start from --preset yolov5"
-    )
+    common.require(spec.offset == 0.5, "it centres anchors in their cells (offset 0.5); start from --preset yolov5")
     strides = common.strides(spec)
-    is_pyramid = strides[0].bit_count() == 1 and all(
-        coarser == 2 * finer for finer, coarser in pairwise(strides)
-    )
-    common.require(
-        is_pyramid, f"its strides are powers of two that double from level to level, not {strides}"
-    )
+    is_pyramid = strides[0].bit_count() == 1 and all(coarser == 2 * finer for finer, coarser in pairwise(strides))
+    common.require(is_pyramid, f"its strides are powers of two that double from level to level, not {strides}")
     levels = tuple(
-        level
-        if level.shapes
-        else LevelSpec(level.stride, shapes=tuple(shape[2:] for shape in spec.cell_shapes(level)))
+        level if level.shapes else LevelSpec(level.stride, shapes=tuple(shape[2:] for shape in spec.cell_shapes(level)))
         for level in spec.level_specs
     )
     return spec.with_levels(levels).replace(order="shape", step="stride", round_half_sides=False)
