@@ -1,5 +1,6 @@
 """Timing and memory, measured the same way for us and for the peer."""
 
+import gc
 import os
 import statistics
 import subprocess
@@ -44,7 +45,12 @@ def seconds(call):
 
 
 def race(*calls, rounds=5):
-    """Each call's median time. They take turns, after one warm-up each, so that drift hits all alike."""
+    """Each call's median time. They take turns, after warming up, so that drift hits all alike."""
+    # What earlier jobs left in memory must not slow the side that allocates more.
+    gc.collect()
+    gc.freeze()
+    for call in calls:
+        call()
     repeats = [max(1, min(200, int(0.05 / seconds(call)))) for call in calls]
     times = [[] for _ in calls]
     for _ in range(rounds):

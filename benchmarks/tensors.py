@@ -1,6 +1,7 @@
 """Anchors, matching and NMS. With a GPU, both sides run on it."""
 
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 import torch
@@ -65,29 +66,27 @@ def presets(_folder):
         yield Row(f"Anchors of {name}", "its own generator", *times, 2)
 
 
-def scene(layout, count, median):
+def scene(layout, count, median, seed=0):
     sizes = [(layout.height, layout.width)] * count
-    return torch.tensor(data.boxes(np.random.default_rng(count), sizes, median), device=DEVICE).float()
+    return torch.tensor(data.boxes(np.random.default_rng([count, seed]), sizes, median), device=DEVICE).float()
 
 
 def retinanet_matchers(count):
+    """Each call takes the next of 21 scenes. The peer's anchors are made beforehand, in its favour."""
     layout = av.preset("torchvision-retinanet").layout(800, 1344, resize=False)
-    anchors, truth, matcher = (
-        av.anchors(layout, device=DEVICE),
-        scene(layout, count, 120),
-        Matcher(0.5, 0.4, True),
+    anchors, matcher = av.anchors(layout, device=DEVICE), Matcher(0.5, 0.4, True)
+    ours, theirs = (cycle([scene(layout, count, 120, seed) for seed in range(21)]) for _ in range(2))
+    return lambda: av.match(layout, next(ours)).labels(), lambda: matcher(
+        torchvision.ops.box_iou(next(theirs), anchors)
     )
-    return lambda: av.match(layout, truth).labels(), lambda: matcher(torchvision.ops.box_iou(truth, anchors))
 
 
 def match(_folder):
     peer = "torchvision `box_iou` + `Matcher`"
     for count, target in (7, 10), (300, 50):
         yield Row(f"Match {count} objects, RetinaNet 800×1344", peer, *race(*retinanet_matchers(count)), target)
-    setup = (
-        "from benchmarks.tensors import *; [call() for call in retinanet_matchers(1)]; calls = retinanet_matchers(300)"
-    )
-    peaks = [max(1, extra_peak(setup, f"calls[{side}]()")) for side in (0, 1)]
+    setup = "from benchmarks.tensors import *; retinanet_matchers(1)[{0}](); call = retinanet_matchers(300)[{0}]"
+    peaks = [max(1, extra_peak(setup.format(side), "call()")) for side in (0, 1)]
     yield Row("Match 300 objects, peak memory", peer, *peaks, 10, "MB")
 
     layout = av.preset("d2l").layout(500, 889)

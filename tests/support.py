@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ import anchorviz as av
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_images"
 CAT = SAMPLES / "cat.jpg"
+LABELS, GENERATED = SAMPLES / "labels.csv", SAMPLES / "generated.csv"
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared datasets are absent")
 BACKGROUND, IGNORED = -1, -2
@@ -58,3 +61,29 @@ def random_boxes(rng, count, height, width, smallest=2.0):
     sides = np.exp(rng.uniform(np.log(smallest), np.log([width, height]), (count, 2)))
     centres = rng.uniform(0, [width, height], (count, 2))
     return torch.tensor(np.hstack([centres - sides / 2, centres + sides / 2])).float()
+
+
+def process(*arguments, **options):
+    """The command in a process of its own."""
+    command = [sys.executable, "-m", "anchorviz", *map(str, arguments)]
+    return subprocess.run(command, **{"capture_output": True, "text": True, "timeout": 120} | options)
+
+
+def torchvision_model(preset):
+    builder = {
+        "retinanet": "retinanet_resnet50_fpn",
+        "fasterrcnn": "fasterrcnn_resnet50_fpn",
+        "ssd300": "ssd300_vgg16",
+        "ssdlite320": "ssdlite320_mobilenet_v3_large",
+    }[preset.partition("-")[2]]
+    return getattr(peer("torchvision.models.detection"), builder)(
+        weights=None, weights_backbone=None, num_classes=4
+    ).eval()
+
+
+def torchvision_anchors(model, height, width):
+    """The real backbone gives the feature maps' sizes; on the meta device it computes nothing."""
+    batch = torch.empty(1, 3, height, width, device="meta")
+    maps = [torch.empty(1, 0, *each.shape[2:]) for each in model.backbone.to("meta")(batch).values()]
+    images = peer("torchvision.models.detection.image_list").ImageList(batch, [(height, width)])
+    return getattr(model, "rpn", model).anchor_generator(images, maps)[0]

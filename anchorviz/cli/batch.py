@@ -1,5 +1,6 @@
 """batch: many command lines in one process."""
 
+import io
 import shlex
 import sys
 from typing import Annotated
@@ -36,10 +37,11 @@ def batch(
             queue.line = number, len(lines)
             try:
                 words = _words(line)
-                if words and (words[0] != "draw" or "--help" in words):
-                    queue.drain()
-                if words and invoke(words, queue):
-                    queue.fail(AnchorvizError("the command failed"))
+                if words and words[0] == "draw" and "--help" not in words:
+                    invoke(words, queue)
+                elif words:
+                    with queue.alone():
+                        invoke(words, queue)
             except AnchorvizError as reason:
                 queue.fail(reason)
             except typer.TyperException as wrong_call:
@@ -52,11 +54,12 @@ def _words(line: str) -> list[str]:
     """As a shell would split it: # starts a comment only at the start of a word."""
     if "\0" in line:
         raise UsageError("the line holds a NUL character; is this a text file?")
-    lexer = shlex.shlex(line, posix=True)
+    stream = io.StringIO(line)
+    lexer = shlex.shlex(stream, posix=True)
     lexer.whitespace_split, lexer.commenters = True, ""
     words = []
     try:
-        while not line[lexer.instream.tell() :].lstrip().startswith("#") and (word := lexer.get_token()) is not None:  # type: ignore[attr-defined]
+        while not line[stream.tell() :].lstrip().startswith("#") and (word := lexer.get_token()) is not None:
             words.append(word)
     except ValueError as trouble:
         raise UsageError(f"{str(trouble).lower()} in {line!r}") from None

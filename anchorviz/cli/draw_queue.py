@@ -5,10 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from anchorviz.cli.printing import error, progress_bar
 from anchorviz.errors import AnchorvizError
+from anchorviz.files.writing import before_write
 from anchorviz.tasks.draw_jobs import Claims, DrawJob, Drawn, run_jobs, usable_cores, worker_pool
 
 # Jobs travel in parcels, as the hand-over costs as much as a tenth of a small figure.
@@ -64,6 +66,16 @@ class DrawQueue:
         """A line may draw on an earlier line's figure, or on a folder that holds one."""
         if any(not os.path.isfile(path) or os.path.abspath(path) in self._unfinished_outputs for path in pictures):
             self.drain()
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """For a line that is no `draw`: it waits for those before it, and claims each file as it writes it."""
+        self.drain()
+        token = before_write.set(partial(self.claims.writes, owner=self._prefix.rstrip(": ")))
+        try:
+            yield
+        finally:
+            before_write.reset(token)
 
     def drain(self) -> None:
         self._send()

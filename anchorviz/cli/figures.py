@@ -107,7 +107,7 @@ def draw(
     def enqueue(queue: DrawQueue) -> None:
         for picture in found:
             queue.claims.reads(picture)
-        for done, each in enumerate(found or [None], 1):  # type: ignore[list-item]
+        for done, each in enumerate(found or [None], 1):
             queue.add(job_for(each), partial(_report, as_json=as_json, is_alone=False), (done, len(found)))
 
     if batch:
@@ -177,20 +177,11 @@ def compare(
     for side in sides:
         shown = list_anchors(side.layout, [side.layout.site(each.anchor.index) for each in side.anchors], notation)
         entries = []
-        for anchor, (_, *true) in zip(shown, side.anchors, strict=True):
-            share = "" if true[2] is None else f"{true[2]:.3f}"
-            given = f"{anchor.size:.4g}", f"{anchor.ratio:.4g}"
-            rows.append(
-                (
-                    side.name.removeprefix("--unit "),
-                    side.level,
-                    *given,
-                    *box_cells(anchor.box, notation),
-                    *fixed(true[:2], 3),
-                    share,
-                )
-            )
-            measures = dict(zip(("true_size", "true_ratio", "share"), true, strict=True))
+        for anchor, (_, true_size, true_ratio, share) in zip(shown, side.anchors, strict=True):
+            given = side.name.removeprefix("--unit "), side.level, f"{anchor.size:.4g}", f"{anchor.ratio:.4g}"
+            true = *fixed((true_size, true_ratio), 3), "" if share is None else f"{share:.3f}"
+            rows.append((*given, *box_cells(anchor.box, notation), *true))
+            measures = {"true_size": true_size, "true_ratio": true_ratio, "share": share}
             entries.append(anchor._asdict() | {"box": box_json(anchor.box, notation)} | measures)
         listed.append({"name": side.name} | layout_json(side.spec, side.layout) | {"anchors": entries})
     if as_json:

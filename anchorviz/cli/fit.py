@@ -13,7 +13,7 @@ from anchorviz.files.writing import check_output, write_bytes
 from anchorviz.spec import exports
 from anchorviz.spec.choices import FIGURE_SUFFIXES
 from anchorviz.spec.spec_file import literal, to_toml
-from anchorviz.spec.text import counted
+from anchorviz.spec.text import counted, percent
 from anchorviz.spec.tuning import Tunable
 
 if TYPE_CHECKING:
@@ -100,8 +100,6 @@ def _score_json(score: "Score") -> dict[str, Any]:
 
 
 def _print_fit(result: "Fit") -> None:
-    from anchorviz.tasks.audit_tables import percent
-
     def row(name: str, count: int, before: Any, after: Any) -> tuple[object, ...]:
         return (
             name,

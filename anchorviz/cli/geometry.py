@@ -58,7 +58,8 @@ def count(
         return say_json(layout_json(spec, layout) | {"levels": levels} | _heads(layout, classes))
     say(f"{spec.describe()}; {describe_size(layout)}")
     for place, (number, each) in enumerate(zip(numbers, layout.levels, strict=True)):
-        line = f"{each.rows}×{each.cols} = {counted(each.rows * each.cols, 'centre')} × {each.per_cell} per centre = {each.count:,}"
+        centres = f"{each.rows}×{each.cols} = {counted(each.rows * each.cols, 'centre')}"
+        line = f"{centres} × {each.per_cell} per centre = {each.count:,}"
         say(f"level {number}, step {each.describe_step()}: {line}" if len(spec.level_specs) > 1 else f"{line} anchors")
         if classes is not None:
             say("  heads: classification {}, regression {}".format(*map(_times, layout.head_shapes(classes, place))))
@@ -142,8 +143,8 @@ def solve(
             say_json(asdict(found) | {"command": command})
             continue
         say(
-            f"s={found.size:.3f}, r={found.ratio:.3f}, normalised ratio {found.normalized_ratio:.3f} (unit {found.unit})",
-            "centre: row {}, column {}".format(*found.at),
+            f"s={found.size:.3f}, r={found.ratio:.3f}, normalised ratio {found.normalized_ratio:.3f}",
+            "unit {}; centre at row {}, column {}".format(found.unit, *found.at),
             command,
         )
 

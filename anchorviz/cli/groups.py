@@ -9,7 +9,8 @@ from typing import Any
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Each parameter whose type is a dataclass becomes that class's fields, and arrives as an instance."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for parameter in inspect.signature(command).parameters.values():
         if isinstance(parameter.annotation, type) and dataclasses.is_dataclass(parameter.annotation):
             groups[parameter.name] = parameter.annotation

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from anchorviz import limits
-from anchorviz.core.device import allocate_boxes
+from anchorviz.core.device import allocate
 from anchorviz.errors import UsageError
 from anchorviz.spec.edges import edge_tables
 from anchorviz.spec.layout import Layout
 
 # torch vectorises a broadcast only along its last axis, so a cell's few numbers are repeated to this length.
 _VECTOR_FLOATS = 512
-# Below this, repeating costs more than it saves.
-_SMALL_BLOCK_FLOATS = 100_000
+# Below this many floats, repeating costs more than it saves.
+_SMALL_BLOCK = 100_000
+
+Table = NDArray[np.float32]
 
 
 def check_fits_in_memory(layout: Layout) -> None:
@@ -28,48 +32,49 @@ def check_fits_in_memory(layout: Layout) -> None:
 def all_anchors(layout: Layout, device: torch.device, *, normalized: bool = False) -> Tensor:
     """Tensor[N, 4], xyxy, in the input's pixels or as shares of its sides."""
     check_fits_in_memory(layout)
-    boxes = allocate_boxes(layout.count, device)
+    boxes = allocate((layout.count, 4), device)
     start = 0
-    for columns, rows in _blocks(layout, device, normalized):
+    for columns, rows in _blocks(layout, normalized):
         start += _fill(boxes, start, columns, rows)
     return boxes
 
 
 def anchor_chunks(layout: Layout, device: torch.device, chunk: int = 1 << 18) -> Iterator[Tensor]:
     """The full list in order, as Tensor[n, 4] pieces of whole grid rows with about `chunk` anchors each."""
-    for columns, rows in _blocks(layout, device, normalized=False):
-        per_row = columns.numel() // 4
-        for some_rows in rows.split(max(1, chunk // per_row)):
-            boxes = allocate_boxes(len(some_rows) * per_row, device)
+    for columns, rows in _blocks(layout, normalized=False):
+        per_row = columns.size // 4
+        step = max(1, chunk // per_row)
+        for some_rows in (rows[top : top + step] for top in range(0, len(rows), step)):
+            boxes = allocate((len(some_rows) * per_row, 4), device)
             _fill(boxes, 0, columns, some_rows)
             yield boxes
 
 
-def _blocks(layout: Layout, device: torch.device, normalized: bool) -> Iterator[tuple[Tensor, Tensor]]:
+def _blocks(layout: Layout, normalized: bool) -> Iterator[tuple[Table, Table]]:
     """Column and row tables whose sums, row by row, are the full list."""
     for level in layout.levels:
-        tables = edge_tables(layout, level, normalized=normalized)
-        parts = [slice(n, n + 1) for n in range(level.per_cell)] if level.shape_outermost else [slice(None)]
-        for part in parts:
-            columns, rows = (torch.from_numpy(table[:, part].reshape(len(table), -1)).to(device) for table in tables)
+        columns, rows = edge_tables(layout, level, normalized=normalized)
+        if level.shape_outermost:
+            yield from ((columns[:, [shape]], rows[:, [shape]]) for shape in range(level.per_cell))
+        else:
             yield columns, rows
 
 
-def _fill(boxes: Tensor, start: int, columns: Tensor, rows: Tensor) -> int:
+def _fill(boxes: Tensor, start: int, columns: Table, rows: Table) -> int:
     """Write the sums from row `start` of `boxes` on, and return how many anchors that was."""
-    (col_count, cell_floats), row_count = columns.shape, rows.shape[0]
-    row_floats = col_count * cell_floats
-    if row_count * row_floats < _SMALL_BLOCK_FLOATS:
-        block = boxes.as_strided((row_count, col_count, cell_floats), (row_floats, cell_floats, 1), start * 4)
-        torch.add(columns, rows.unsqueeze(1), out=block)
-    else:
-        repeated = rows.repeat(1, max(1, min(_VECTOR_FLOATS // cell_floats, col_count // 16)))
-        run = repeated.shape[1]
-        whole = row_floats // run * run
-        block, flat = (
-            boxes.as_strided((row_count, row_floats), (row_floats, 1), start * 4),
-            columns.reshape(-1),
-        )
-        torch.add(flat[:whole].view(-1, run), repeated.unsqueeze(1), out=block[:, :whole].unflatten(1, (-1, run)))
-        torch.add(flat[whole:], repeated[:, : row_floats - whole], out=block[:, whole:])
+    row_count, row_floats, cell_floats = len(rows), columns.size, rows[0].size
+    repeats = min(_VECTOR_FLOATS // cell_floats, len(columns) // 16) if row_count * row_floats > _SMALL_BLOCK else 0
+    if repeats > 1:
+        rows = np.tile(rows, (1, repeats, 1))
+    run = rows[0].size
+    whole, flat_columns, flat_rows = row_floats // run * run, columns.reshape(-1), rows.reshape(row_count, 1, -1)
+    # The whole runs, then what is left of each row.
+    for first, last, length in ((0, whole, run), (whole, row_floats, row_floats - whole)):
+        if length:
+            across = torch.from_numpy(flat_columns[first:last].reshape(-1, length))
+            down = torch.from_numpy(flat_rows[:, :, :length])
+            if not boxes.is_cpu:
+                across, down = across.to(boxes.device), down.to(boxes.device)
+            block = (row_count, (last - first) // length, length), (row_floats, length, 1), start * 4 + first
+            torch.add(across, down, out=boxes.as_strided(*block))
     return row_count * row_floats // 4

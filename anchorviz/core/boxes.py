@@ -29,8 +29,9 @@ def as_rows_of_four(values: Any, what: str, device: torch.device | None = None) 
 def as_boxes(values: Any, what: str = "box", device: torch.device | None = None) -> Tensor:
     """Tensor[N, 4], refused when a box is reversed or not finite. Boxes without area pass."""
     boxes = as_rows_of_four(values, what, device)
-    sound = (boxes[:, 2:] >= boxes[:, :2]).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
-    if not sound.all():
+    # NaN fails both tests.
+    if len(boxes) and not ((boxes[:, 2:] - boxes[:, :2]).min() >= 0 and boxes.abs().max() <= limits.COORDINATE):
+        sound = (boxes[:, 2:] >= boxes[:, :2]).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
         first = int((~sound).nonzero()[0])
         checks.xyxy(boxes[first].tolist(), f"{what} {first}:", allow_empty=True)
     return boxes

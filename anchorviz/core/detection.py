@@ -46,7 +46,8 @@ def detect(
     if (logits is None) == (probabilities is None):
         raise UsageError("give either `logits` or `probabilities`")
     layout = anchors if isinstance(anchors, Layout) else None
-    count, head, coder = (layout.count, layout.head, layout.coder) if layout else (len(anchors), Head(), Coder())  # type: ignore[arg-type]
+    count = anchors.count if isinstance(anchors, Layout) else len(anchors)
+    head, coder = (layout.head, layout.coder) if layout else (Head(), Coder())
     offsets = _per_anchor(offsets, "offsets", count, 4)
     name, given = ("probabilities", probabilities) if logits is None else ("logits", logits)
     values = _per_anchor(given, name, count, 1 if head.scores == "objectness" else None).to(offsets.device)

@@ -1,5 +1,7 @@
 """Choosing where tensors live."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -13,7 +15,11 @@ def pick_device(device: Device = "auto") -> torch.device:
     """`auto` takes CUDA, then MPS, then the CPU. A device that is absent is an error."""
     if device == "cpu":
         return torch.device("cpu")
-    present = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    present: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     if device == "auto":
         return torch.device(next(name for name, is_present in present.items() if is_present()))
     kind = str(device).partition(":")[0]
@@ -24,10 +30,8 @@ def pick_device(device: Device = "auto") -> torch.device:
     return torch.device(device)
 
 
-def allocate_boxes(count: int, device: torch.device, *, zeros: bool = False) -> Tensor:
-    """A float32 Tensor[count, 4]. NumPy asks for huge pages, which makes the first write several times faster."""
+def allocate(shape: tuple[int, ...], device: torch.device, dtype: str = "float32", *, zeros: bool = False) -> Tensor:
+    """On the CPU through NumPy, which asks for huge pages: that makes the first write several times faster."""
     if device.type == "cpu":
-        buffer = torch.from_numpy(np.empty((count, 4), np.float32))
-    else:
-        buffer = torch.empty((count, 4), dtype=torch.float32, device=device)
-    return buffer.zero_() if zeros else buffer
+        return torch.from_numpy((np.zeros if zeros else np.empty)(shape, dtype))
+    return (torch.zeros if zeros else torch.empty)(shape, dtype=getattr(torch, dtype), device=device)

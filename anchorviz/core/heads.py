@@ -33,7 +33,7 @@ class DetectionHead(nn.Module):
         )
 
     def forward(self, features: Tensor | Sequence[Tensor]) -> tuple[Tensor, Tensor]:
-        """From one [batch, channels, rows, cols] map per level to logits [batch, N, scores] and offsets [batch, N, 4]."""
+        """From a [batch, channels, rows, cols] map a level to logits [batch, N, scores] and offsets [batch, N, 4]."""
         maps = [features] if isinstance(features, Tensor) else list(features)
         expected, given = (
             [(level.rows, level.cols) for level in self.levels],

@@ -13,6 +13,8 @@ from anchorviz.spec.rules import Matcher
 _NONE = 2.0
 _LOW_BITS = (1 << 31) - 1
 _RIVALS_AT_ONCE = 1 << 21
+# Up to this many pairs, trying all is quicker than finding the neighbours.
+_FEW_RIVALS = 1000
 
 
 class Labelled(NamedTuple):
@@ -28,6 +30,8 @@ def best_iou(source: Source) -> Tensor:
     return largest_per(pairs.object, pairs.iou, len(source.picture))
 
 
+# Without autograd's bookkeeping, which is a fifth of the time for one picture.
+@torch.inference_mode()
 def label(source: Source, matcher: Matcher, floor: float) -> Labelled:
     """Each anchor takes its highest-IoU object, the lowest on ties; forced matches then override.
 
@@ -116,13 +120,13 @@ def _rivals(source: Source, weak: Pairs) -> list[Pairs]:
     corners = source.anchor_corners(weak)
     neighbour, first, count = _neighbours(source, weak.object, corners)
     pieces = 1 + int(count.sum()) // _RIVALS_AT_ONCE
-    found = []
-    for piece in torch.arange(len(count), device=count.device).tensor_split(pieces):
-        run, place = ranges(first.index_select(0, piece), count.index_select(0, piece))
-        pair, rival = piece.index_select(0, run), neighbour.index_select(0, place)
-        iou = corner_iou(corners.index_select(1, pair), source.corners.index_select(1, rival))
-        kept = (iou >= weak.iou.index_select(0, pair)).nonzero().view(-1)
-        found.append(weak.take(pair[kept])._replace(object=rival[kept], iou=iou[kept]))
+    found, done = [], 0
+    for some_first, some_count in zip(first.tensor_split(pieces), count.tensor_split(pieces), strict=True):
+        pair, place = ranges(some_first, some_count)
+        rivals = weak.take(pair.add_(done))._replace(object=neighbour.index_select(0, place))
+        iou = corner_iou(corners.index_select(1, pair), source.corners.index_select(1, rivals.object))
+        found.append(rivals._replace(iou=iou).where(iou >= rivals.iou))
+        done += len(some_count)
     return found
 
 
@@ -132,6 +136,11 @@ def _neighbours(source: Source, owner: Tensor, corners: Tensor) -> tuple[Tensor,
     A sweep along x over the hull of each owner's boxes keeps a crowded picture from costing objects².
     """
     objects = len(source.picture)
+    if objects * len(owner) <= _FEW_RIVALS:
+        first, last = (
+            torch.searchsorted(source.picture, source.picture[owner], right=right) for right in (False, True)
+        )
+        return torch.arange(objects, device=owner.device), first, last - first
     hull = corners.new_full((4, objects), torch.inf)
     signs = corners.new_tensor([[1], [1], [-1], [-1]])
     hull.scatter_reduce_(1, owner.expand(4, -1), corners * signs, "amin")

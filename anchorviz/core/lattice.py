@@ -25,7 +25,7 @@ _SLACK = 2.0**-21
 
 @lru_cache(maxsize=512)
 def _tables(layout: Layout) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """Per field, axis and shape: the grid's geometry [7, 2, S] and the anchors' indexing [2, 2, S]."""
+    """Per field, axis, layout and shape: the grid's geometry [7, 2, 1, S] and the anchors' indexing [2, 2, 1, S]."""
     geometry, indexing = [], []
     for level in layout.levels:
         x, y = axes_xy(layout, level)
@@ -43,7 +43,8 @@ def _tables(layout: Layout) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
                 )
             )
             indexing.append((per_col, 0, per_row, level.start + number * per_shape))
-    return np.array(geometry, np.float32).reshape(-1, 2, 7).T.copy(), np.array(indexing).reshape(-1, 2, 2).T.copy()
+    floats, integers = np.array(geometry, np.float32).reshape(-1, 1, 2, 7), np.array(indexing).reshape(-1, 1, 2, 2)
+    return floats.T.copy(), integers.T.copy()
 
 
 class Lattice:
@@ -60,10 +61,9 @@ class Lattice:
         layout_of: Tensor | None = None,
     ) -> None:
         """`picture` and `layout_of` give each object's picture and its place in `layouts`."""
-        geometry, indexing = (
-            torch.from_numpy(np.stack(tables, 2)).to(truth.device)
-            for tables in zip(*map(_tables, layouts), strict=True)
-        )
+        tables = [_tables(layout) for layout in layouts]
+        joined = tables[0] if len(tables) == 1 else (np.concatenate(each, 2) for each in zip(*tables, strict=True))
+        geometry, indexing = (torch.from_numpy(table).to(truth.device) for table in joined)
         self.corners = truth.T.contiguous()
         only = torch.zeros(len(truth), dtype=torch.long, device=truth.device)
         self.picture = only if picture is None else picture
@@ -71,14 +71,14 @@ class Lattice:
         self._first_entry = (only if layout_of is None else layout_of) * self.shape_count
         self._first_anchor = self.picture * max(layout.count for layout in layouts)
         self.pairs_examined = 0
-        self.offset = layouts[0].levels[0].offset
+        self.offset: float = layouts[0].levels[0].offset
         self._edge_terms, self._indexing = geometry[3:].flatten(2), indexing.flatten(2)
         grid = geometry[:3] if layout_of is None or len(layouts) == 1 else geometry[:3].index_select(2, layout_of)
         self.anchor_sides, self.step, self.last_cell = grid.unbind()
-        low, high = self.corners[:, :, None].split(2)
+        low, high = self.corners.view(2, 2, -1, 1).unbind()
         self.sides = high - low
         self.area = self.sides[0] * self.sides[1]
-        self.centre_in_cells = (low + high) * 0.5 / self.step
+        self.centre_in_cells: Tensor = (low + high) * 0.5 / self.step
 
     @cached_property
     def distance(self) -> Tensor:
@@ -173,7 +173,7 @@ class Lattice:
         return axis.edge(centre, -half), axis.edge(centre, half)
 
     def anchor_index(self, objects: Tensor, shapes: Tensor, cell_xy: Tensor) -> Tensor:
-        steps, bases = self._indexing.index_select(2, self._first_entry[objects] + shapes)
+        steps, bases = self._indexing.index_select(2, self._first_entry[objects] + shapes).unbind()
         return (cell_xy * steps + bases).sum(0) + self._first_anchor[objects]
 
     def anchor_corners(self, pairs: Pairs) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from anchorviz.core.anchors import check_fits_in_memory
 from anchorviz.core.boxes import as_boxes
 from anchorviz.core.coding import encode_checked, strides_of
-from anchorviz.core.device import Device, allocate_boxes, pick_device
+from anchorviz.core.device import Device, allocate, pick_device
 from anchorviz.core.labelling import best_iou, label
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.pairs import ExplicitAnchors, Pairs, Source, smallest_per
@@ -55,8 +55,9 @@ class Matches:
         self._source, self._layout = source, layout
         self.count, self.matcher, self.coder = count, matcher, coder
         if matcher.rule == "iou":
-            owned, is_positive, self.best_iou = label(source, matcher, matcher.background_below)
-            self._pairs = owned.where(is_positive)
+            owned, is_positive, best = label(source, matcher, matcher.background_below)
+            # Copies are ordinary tensors again, fit for a loss.
+            self._pairs, self.best_iou = owned.where(is_positive), best.clone()
             self.ignored = owned.anchor[(owned.iou >= matcher.background_below) & ~is_positive]
             self.forced = self._pairs.iou < matcher.positive
         elif isinstance(source, Lattice):
@@ -113,13 +114,14 @@ class Matches:
             if classes.shape != self.best_iou.shape or (classes < 0).any():
                 raise UsageError(f"classes takes one number from 0 for each of the {len(self.best_iou)} objects")
             chosen = classes.index_select(0, chosen)
-        return chosen.new_zeros(self.count).scatter_(0, self.anchor, chosen + 1)
+        return allocate((self.count,), chosen.device, "int64", zeros=True).scatter_(0, self.anchor, chosen + 1)
 
     def targets(self, classes: Any = None) -> Targets:
         """A label and an offset target for every anchor; `classes` as in `labels`."""
         labels = self.labels(classes)
-        offsets = allocate_boxes(self.count, labels.device, zeros=True).index_copy_(0, self.anchor, self.offsets)
-        return Targets(labels, offsets, torch.zeros_like(labels, dtype=torch.bool).index_fill_(0, self.ignored, True))
+        offsets = allocate((self.count, 4), labels.device, zeros=True).index_copy_(0, self.anchor, self.offsets)
+        ignored = allocate((self.count,), labels.device, "bool", zeros=True).index_fill_(0, self.ignored, True)
+        return Targets(labels, offsets, ignored)
 
     @cached_property
     def best(self) -> BestAnchors:

@@ -38,7 +38,8 @@ class SearchSpace:
         limits = torch.cat([high, -low, widest, widest, low.new_zeros(len(finer))]) - _MARGIN
         bounds = torch.cat([normals, limits[:, None]], 1)[normals.abs().sum(1) > 1e-3]
         bounds = bounds.cpu().round(decimals=4).unique(dim=0).to(device)
-        self._normals, self._limits = bounds[:, :-1], bounds[:, -1]
+        self._normals: Tensor = bounds[:, :-1]
+        self._limits: Tensor = bounds[:, -1]
         self._steps = self._normals / self._normals.square().sum(1, keepdim=True)
         self._touches = (self._normals != 0).float()
 
@@ -74,7 +75,7 @@ class SearchSpace:
         def ranks(values: Tensor) -> Tensor:
             """From 0 to 1, with equal values sharing one."""
             distinct, place = values.round(decimals=3).unique(return_inverse=True)
-            return (place + 0.5) / len(distinct)
+            return torch.add(place, 0.5) / len(distinct)
 
         def like_the_objects(values: Tensor, rank: Tensor) -> Tensor:
             # Between following the objects' density and spanning their range evenly.

@@ -46,9 +46,9 @@ def _csv_rows(chunk: NDArray[np.float32]) -> bytes:
 
 def _write_tensor(file: BinaryIO, chunks: Chunks, count: int) -> None:
     """torch writes the archive without the tensor's data, which is then streamed into a copy of it."""
-    with tempfile.TemporaryFile() as skeleton:
+    with tempfile.TemporaryFile() as skeleton, tempfile.TemporaryFile() as sparse:
         # Never touched, so it takes no memory.
-        hollow = torch.from_numpy(np.memmap(tempfile.TemporaryFile(), np.float32, "w+", shape=(count, 4)))
+        hollow = torch.from_numpy(np.memmap(sparse, np.float32, "w+", shape=(count, 4)))
         with torch.serialization.skip_data():
             torch.save(hollow, skeleton)
         with zipfile.ZipFile(skeleton) as source, zipfile.ZipFile(file, "w") as archive:

@@ -80,7 +80,7 @@ class Dataset:
             shortest: NDArray[np.float32] = np.minimum(x2 - x1, y2 - y1)
             return shortest
 
-        kept = self.without(~(np.abs(self.boxes) <= limits.COORDINATE).all(1), "unreadable coordinates")
+        kept = self.without(~(np.abs(self.boxes).max(1) <= limits.COORDINATE), "unreadable coordinates")
         kept = kept.without(shortest_sides(kept) < 0, "negative size")
         return kept.without(shortest_sides(kept) < limits.SMALLEST_SIZE, "zero size")
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from anchorviz import limits
 from anchorviz.errors import AnchorvizError, UsageError
@@ -92,7 +92,7 @@ def _opened(path: AnyPath) -> Iterator[Image.Image]:
     except Exception as error:
         if is_heic:
             raise AnchorvizError(f"{path} is a HEIC photo; export it as JPEG or PNG (heif-convert does it)") from None
-        if isinstance(error, Image.UnidentifiedImageError):
+        if isinstance(error, UnidentifiedImageError):
             raise AnchorvizError(f"{path} is no picture, or is damaged; use JPEG, PNG, WebP, AVIF or TIFF") from None
         raise AnchorvizError(f"{path} is truncated or damaged ({error}); copy or export it again") from None
     finally:
@@ -124,7 +124,7 @@ def _to_bytes(pixels: np.ndarray) -> np.ndarray:
         return pixels
     if not 0 <= pixels.min() <= pixels.max() <= 255:
         return _stretched(pixels)
-    return np.rint(pixels * (255.0 if pixels.max() <= 1 else 1.0)).astype(np.uint8)
+    return np.asarray(np.rint(pixels * (255.0 if pixels.max() <= 1 else 1.0)), np.uint8)
 
 
 def _stretched(pixels: np.ndarray) -> np.ndarray:

@@ -1,13 +1,17 @@
 """Atomic writes that never replace an input."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import BinaryIO
 
 from anchorviz.errors import AnchorvizError, UsageError
 from anchorviz.files.reading import AnyPath, suffix_of
+
+# A run of many jobs sets this, to refuse a file that another of them has written.
+before_write: ContextVar[Callable[[str], None]] = ContextVar("before_write", default=lambda _path: None)
 
 
 def check_output(path: AnyPath, suffixes: Collection[str], inputs: Iterable[AnyPath | None] = ()) -> str:
@@ -38,6 +42,7 @@ def make_folder(path: AnyPath) -> None:
 @contextmanager
 def atomic(path: AnyPath) -> Iterator[BinaryIO]:
     """A file that takes its name only once it is complete."""
+    before_write.get()(os.fspath(path))
     target = os.path.realpath(path)
     temporary = os.path.join(os.path.dirname(target), f".anchorviz-{os.urandom(6).hex()}.tmp")
     try:

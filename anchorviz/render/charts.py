@@ -68,7 +68,7 @@ def _scatter(axes: Axes, panel: Scatter, legend_below: bool) -> None:
             *_size_and_ratio(sides),
             60,
             WHITE,
-            _MARKERS[number % len(_MARKERS)],
+            marker=_MARKERS[number % len(_MARKERS)],
             edgecolors=INK,
             linewidths=1.6,
             label=label,

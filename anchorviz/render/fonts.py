@@ -1,6 +1,7 @@
 """Text as outlines, in a font that has its characters."""
 
 import os
+from contextlib import nullcontext
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ from anchorviz.spec.text import printable
 
 DEFAULT_FONT = os.path.join(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")
 _LONGEST_NAME = 40
-_TEXT_DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if key.startswith(("text.", "font."))}
+_TEXT_DEFAULTS = {key: value for key, value in matplotlib.rcParamsDefault.items() if key.startswith("text.")}
 
 
 class Outline(NamedTuple):
@@ -54,7 +55,9 @@ class Fonts:
 
 @lru_cache(maxsize=2048)
 def _outline(text: str, font: str) -> Outline:
-    with matplotlib.rc_context(_TEXT_DEFAULTS):
+    # Swapping the settings costs as much as the outline, and few users have changed them.
+    is_default = all(matplotlib.rcParams[key] == value for key, value in _TEXT_DEFAULTS.items())
+    with nullcontext() if is_default else matplotlib.rc_context(_TEXT_DEFAULTS):
         vertices, codes = text_to_path.get_text_path(font_manager.FontProperties(fname=font), text, ismath=False)
     points = np.array(vertices, float).reshape(-1, 2) * (1, -1) / text_to_path.FONT_SCALE
     return Outline(points, np.array(codes, np.uint8), float(points[:, 0].max(initial=0)) + 0.05)

@@ -60,14 +60,14 @@ def edge_tables(
     The first has zeros for y and the second for x, so an anchor is the sum of its column's and its row's entry.
     """
     x, y = axes_xy(layout, level)
-    sides = np.array(level.shapes)[:, [2, 3, 2, 3]]
-    signed_halves = (sides / (-2 * x.scale, -2 * y.scale, 2 * x.scale, 2 * y.scale)).astype(np.float32)
     scale_x, scale_y = (x.scale / layout.width, y.scale / layout.height) if normalized else (x.scale, y.scale)
-    scales = np.array([(scale_x, 0) * 2 * level.per_cell, (0, scale_y) * 2 * level.per_cell], np.float32)
-    columns, rows = (
-        Axis(*axis[:3], scale)
-        .edge(axis.centre(np.arange(cells, dtype=np.float32))[:, None], signed_halves.ravel())
-        .reshape(cells, -1, 4)
-        for axis, cells, scale in ((x, level.cols, scales[0]), (y, level.rows, scales[1]))
-    )
-    return columns, rows
+    signed_halves = []
+    for _, _, width, height in level.shapes:
+        half_x, half_y = width / 2 / x.scale, height / 2 / y.scale
+        signed_halves += [-half_x, -half_y, half_x, half_y]
+    pairs = 2 * level.per_cell
+    halves, only_x, only_y = np.array([signed_halves, [scale_x, 0] * pairs, [0, scale_y] * pairs], np.float32)
+    cells = np.arange(max(level.rows, level.cols), dtype=np.float32)[:, None]
+    columns = Axis(*x[:3], only_x).edge(x.centre(cells[: level.cols]), halves)
+    rows = Axis(*y[:3], only_y).edge(y.centre(cells[: level.rows]), halves)
+    return columns.reshape(level.cols, -1, 4), rows.reshape(level.rows, -1, 4)

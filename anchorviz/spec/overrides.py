@@ -25,7 +25,7 @@ def with_anchors(
         "grid": grid,
         "stride": stride,
     }
-    given = {name: value for name, value in flags.items() if value is not None}
+    given: dict[str, object] = {name: value for name, value in flags.items() if value is not None}
     if not given:
         return spec
     levels = spec.level_specs

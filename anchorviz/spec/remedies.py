@@ -7,38 +7,44 @@ from functools import partial
 from anchorviz.errors import UsageError
 from anchorviz.spec.anchor_spec import AnchorSpec, LevelSpec
 
+Remedy = tuple[str, AnchorSpec]
+_Change = Callable[[AnchorSpec], Remedy | None]
 
-def remedies(spec: AnchorSpec, reasons: Collection[str]) -> Iterator[tuple[str, AnchorSpec]]:
-    """(what changes, the changed spec) for these reasons of missing. Those that make no valid spec are left out."""
-    changes: list[Callable[[AnchorSpec], tuple[str, AnchorSpec] | None]] = []
+
+def remedies(spec: AnchorSpec, reasons: Collection[str]) -> Iterator[Remedy]:
+    """(what changes, the changed spec) for these reasons of missing."""
+    changes: list[_Change] = []
     if "too small" in reasons or "between cell centres" in reasons:
-        changes += [
-            partial(_input_times, 1.5),
-            partial(_input_times, 2),
-            _finer_level,
-            partial(_sizes_times, 0.5),
-        ]
+        changes += [partial(_input_times, 1.5), partial(_input_times, 2), _finer_level, partial(_sizes_times, 0.5)]
     if "between cell centres" in reasons:
-        changes.append(half_strides)
+        changes.append(_half_strides)
     if "too large" in reasons:
         changes += [partial(_input_times, 0.75), _coarser_level, partial(_sizes_times, 1.5)]
     if "too wide" in reasons or "too tall" in reasons:
         changes.append(partial(_more_ratios, "too wide" in reasons, "too tall" in reasons))
+    return _valid(spec, changes)
+
+
+def finer_grids(spec: AnchorSpec) -> Iterator[Remedy]:
+    """The changes that fitting cannot make."""
+    return _valid(spec, [_half_strides, _finer_level, partial(_input_times, 2)])
+
+
+def _valid(spec: AnchorSpec, changes: list[_Change]) -> Iterator[Remedy]:
     for change in changes:
         with suppress(UsageError):
             if remedy := change(spec):
                 yield remedy
 
 
-def half_strides(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+def _half_strides(spec: AnchorSpec) -> Remedy | None:
     if any(not level.grid and (level.stride or 1) < 2 for level in spec.level_specs):
         return None
-    return "half the stride on every level", spec.with_levels(
-        tuple(_with_cells(level, 0.5) for level in spec.level_specs)
-    )
+    halved = tuple(_with_cells(level, 0.5) for level in spec.level_specs)
+    return "half the stride on every level", spec.with_levels(halved)
 
 
-def _input_times(factor: float, spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+def _input_times(factor: float, spec: AnchorSpec) -> Remedy | None:
     # Anchors that are shares of the input would only grow with it.
     if spec.resize is None or spec.unit != "pixels":
         return None
@@ -46,7 +52,7 @@ def _input_times(factor: float, spec: AnchorSpec) -> tuple[str, AnchorSpec] | No
     return f"input size {size:,}", spec.replace(resize=spec.resize.with_size(size))
 
 
-def _finer_level(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+def _finer_level(spec: AnchorSpec) -> Remedy | None:
     finest = spec.level_specs[0]
     if not finest.grid and (finest.stride or 1) < 2:
         return None
@@ -54,7 +60,7 @@ def _finer_level(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
     return _level_name(added), spec.with_levels((added, *spec.level_specs))
 
 
-def _coarser_level(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+def _coarser_level(spec: AnchorSpec) -> Remedy | None:
     coarsest = spec.level_specs[-1]
     if not coarsest.stride and not coarsest.grid:
         return None
@@ -62,13 +68,13 @@ def _coarser_level(spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
     return _level_name(added), spec.with_levels((*spec.level_specs, added))
 
 
-def _sizes_times(factor: float, spec: AnchorSpec) -> tuple[str, AnchorSpec]:
+def _sizes_times(factor: float, spec: AnchorSpec) -> Remedy:
     return f"anchors {factor:g} times the size", spec.with_levels(
         tuple(_with_sizes(each, factor) for each in spec.level_specs)
     )
 
 
-def _more_ratios(wide: bool, tall: bool, spec: AnchorSpec) -> tuple[str, AnchorSpec] | None:
+def _more_ratios(wide: bool, tall: bool, spec: AnchorSpec) -> Remedy | None:
     levels = spec.level_specs
     ratios = [ratio for level in levels for ratio in level.ratios or ()]
     if not all(level.ratios for level in levels):

@@ -30,3 +30,8 @@ def counted(count: int, noun: str) -> str:
 
 def shape_label(size: float, ratio: float) -> str:
     return f"s={size:{'.3g' if size < 100 else '.0f'}}, r={ratio:.{3 if ratio < 999.5 else 5}g}"
+
+
+def percent(share: float) -> str:
+    """Never 100% while something is missed."""
+    return f"{min(share, 0.999) if share < 1 - 1e-9 else share:.1%}"

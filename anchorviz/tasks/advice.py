@@ -1,12 +1,19 @@
 """What would cover more, with each claim recomputed."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
 
 from anchorviz.core.coverage import cover
 from anchorviz.core.device import Device, pick_device
 from anchorviz.errors import AnchorvizError
+from anchorviz.files.dataset import Dataset
 from anchorviz.spec.anchor_spec import AnchorSpec
-from anchorviz.spec.remedies import remedies
+from anchorviz.spec.remedies import Remedy, remedies
+from anchorviz.spec.text import percent
 from anchorviz.tasks.audit import Audit, resized, sample_of
 
 CAVEAT = "Coverage is not mAP: it says which objects have a fitting anchor, not how well a trained model finds them."
@@ -24,16 +31,22 @@ class Advice(NamedTuple):
 
 def advise(audit: Audit, *, device: Device = "auto") -> list[Advice]:
     """Changes that raise recall, best first. A large set is sampled, and the text then says so."""
-    chosen = sample_of(audit.objects, _SAMPLE)
-    sample, now = audit.dataset.take(chosen), audit.coverage.covered[chosen].mean()
-    basis = f" of a sample of {len(sample):,} (now {now:.1%})" if len(sample) < audit.objects else ""
+    return rescored(audit.dataset, audit.coverage.covered, remedies(audit.spec, audit.reasons), pick_device(device))
+
+
+def rescored(
+    dataset: Dataset, covered: NDArray[np.bool_], changes: Iterable[Remedy], device: torch.device
+) -> list[Advice]:
+    chosen = sample_of(len(dataset), _SAMPLE)
+    sample, now = dataset.take(chosen), covered[chosen].mean()
+    basis = f" of a sample of {len(sample):,} (now {now:.1%})" if len(sample) < len(dataset) else ""
     advice = []
-    for change, spec in remedies(audit.spec, audit.reasons):
+    for change, spec in changes:
         try:
-            recall = float(cover(spec, resized(sample, spec), pick_device(device)).covered.mean())
+            recall = float(cover(spec, resized(sample, spec), device).covered.mean())
         except AnchorvizError:
             # The change would take a picture or a grid past a limit.
             continue
         if recall > now + _WORTH_SAYING * (1 - now):
-            advice.append(Advice(f"{change} would cover {recall:.1%}{basis}", recall, spec))
+            advice.append(Advice(f"{change} would cover {percent(recall)}{basis}", recall, spec))
     return sorted(advice, key=lambda each: -each.recall)

@@ -20,7 +20,7 @@ from anchorviz.render.fonts import Fonts
 from anchorviz.render.html import data_uri, render_page
 from anchorviz.render.scene import WHITE, Box, Panel, colour_of
 from anchorviz.spec.choices import FIGURE_AND_PAGE_SUFFIXES, FIGURE_SUFFIXES
-from anchorviz.spec.text import printable
+from anchorviz.spec.text import percent, printable
 from anchorviz.tasks import audit_tables
 from anchorviz.tasks.advice import CAVEAT, Advice, advise
 from anchorviz.tasks.audit import STATUSES, Audit, sample_of
@@ -67,7 +67,7 @@ def scatter_of(audit: Audit, title: str = "") -> Scatter:
     counts = {"": audit.covered, **audit.reasons}
     objects = {name: (boxes[:, 2:] - boxes[:, :2])[reason == REASONS.index(name)].clip(1e-3) for name in counts}
     layout = audit.spec.layout(*audit.inputs.input_sizes[np.bincount(audit.inputs.input_of).argmax()], resize=False)
-    title += f"recall {audit_tables.percent(audit.recall)}, mean best IoU {audit.mean_best_iou:.3f}"
+    title += f"recall {percent(audit.recall)}, mean best IoU {audit.mean_best_iou:.3f}"
     return Scatter(
         title[0].upper() + title[1:],
         objects,

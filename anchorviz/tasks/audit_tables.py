@@ -1,9 +1,9 @@
 """An audit in words and tables, for the terminal and the page alike."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from anchorviz.spec.text import counted, printable, shape_label
+from anchorviz.spec.text import counted, percent, printable, shape_label
 from anchorviz.tasks.audit import SIZE_CLASSES, Audit, Group
 
 # A shape with less than this part of an even share of the matches is idle.
@@ -13,14 +13,15 @@ _IDLE = 0.05
 class Table(NamedTuple):
     title: str
     headers: tuple[str, ...]
-    rows: list[tuple[str, ...]]
+    rows: Sequence[tuple[str, ...]]
 
 
 def describe(audit: Audit) -> str:
     skipped = audit.dataset.skipped.total()
     counts = f"{counted(audit.objects, 'object')} in {counted(len(audit.dataset.pictures), 'image')}"
     resize = f", input size {audit.spec.resize.size}" if audit.spec.resize else ""
-    return f"{counts}{f' ({skipped:,} skipped)' * bool(skipped)}; {audit.spec.describe()}{resize}; {audit.spec.matcher.describe()}"
+    counts += f" ({skipped:,} skipped)" * bool(skipped)
+    return f"{counts}; {audit.spec.describe()}{resize}; {audit.spec.matcher.describe()}"
 
 
 def headline(audit: Audit) -> list[tuple[str, str]]:
@@ -64,7 +65,7 @@ def shape_table(audit: Audit) -> Table:
 
 
 def _group_table(title: str, header: str, groups: Mapping[str, Group]) -> Table:
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (
             printable(name, 80),
             f"{g.objects:,}",
@@ -75,8 +76,3 @@ def _group_table(title: str, header: str, groups: Mapping[str, Group]) -> Table:
         for name, g in groups.items()
     ]
     return Table(title, (header, "objects", "missed", "recall", "mean best IoU"), rows)
-
-
-def percent(share: float) -> str:
-    """Never 100% while something is missed."""
-    return f"{min(share, 0.999) if share < 1 - 1e-9 else share:.1%}"

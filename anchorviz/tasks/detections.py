@@ -40,7 +40,7 @@ class Decoded(NamedTuple):
 
 def decode_file(path: AnyPath, layout: Layout, names: Sequence[str], device: Device, **thresholds: Any) -> Decoded:
     chosen = pick_device(device)
-    outputs = {name: values.to(chosen) for name, values in read_predictions(path).items()}
+    outputs: dict[str, Any] = {name: values.to(chosen) for name, values in read_predictions(path).items()}
     found = detect(layout, **outputs, **thresholds)
     columns = outputs.get("logits", outputs.get("probabilities", found.boxes)).shape[-1]
     if names and layout.head.columns(len(names)) != columns:

@@ -135,6 +135,8 @@ def worker_pool(workers: int) -> ProcessPoolExecutor:
 def _start_worker() -> None:
     # Ctrl-C stops the parent, which lets each worker finish its figure.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Freeing one large block teaches glibc to reuse memory, where it would map fresh pages for every figure.
+    bytes(30 << 20)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -20,14 +20,16 @@ from anchorviz.files.dataset import Dataset
 from anchorviz.spec import checks
 from anchorviz.spec.anchor_spec import AnchorSpec, LevelSpec
 from anchorviz.spec.exports import Target, adapted
-from anchorviz.spec.remedies import half_strides
+from anchorviz.spec.remedies import finer_grids
 from anchorviz.spec.shapes import unit_lengths
 from anchorviz.spec.text import counted
 from anchorviz.spec.tuning import SIZE_BAND, Tunable
+from anchorviz.tasks.advice import rescored
 from anchorviz.tasks.audit import Group, groups, resized, sample_of
 
 _HELD_OUT = 0.25
 _FEWEST_SIZES = 10
+_GOOD_RECALL = 0.95
 # The search draws its batches from this many objects, so its time does not grow with the set.
 _POOL = 50_000
 # A smaller gain in mean IoU or fitness is not worth retraining for, however sure it is.
@@ -92,10 +94,10 @@ def fit(
     held_out, held = dataset.take(is_held), objects.take(is_held)
     before, after = (cover(each, held, chosen) for each in (spec, trial))
     is_better = _is_better(before, after, unit_of[is_held])
-    verdict = _grid_limit(trial, held, after, chosen, is_better) or (
+    verdict = _grid_limit(trial, held_out, after, chosen, is_better) or (
         "The fitted anchors are better on held-out objects."
         if is_better
-        else f"The gain is within noise: the defaults are as good, as far as {len(held_out):,} held-out objects can tell."
+        else f"The gain is within noise: the defaults are as good, as far as {len(held_out):,} objects can tell."
     )
     if unit_of is not dataset.picture:
         verdict += " With so few images, objects were held out in place of whole images, so the gain may be flattering."
@@ -138,8 +140,8 @@ def _check_variety(dataset: Dataset, boxes: NDArray[np.float32], fewest: int) ->
     if len(distinct) < fewest:
         shown = ", ".join(f"{width:g}x{height:g}" for width, height in distinct[:3]) + ", …" * (len(distinct) > 3)
         raise AnchorvizError(
-            f"{dataset.source} has {counted(len(boxes), 'box')} of {counted(len(distinct), 'distinct size')} ({shown}), "
-            f"and this fit needs at least {fewest}; label more, or use those sizes as the anchors"
+            f"{dataset.source} has {counted(len(boxes), 'box')} of {counted(len(distinct), 'distinct size')} "
+            f"({shown}), and this fit needs at least {fewest}; label more, or use those sizes as the anchors"
         )
 
 
@@ -219,18 +221,11 @@ def _is_better(before: Coverage, after: Coverage, unit_of: NDArray[np.integer]) 
     return recall > recall_noise or (recall >= -recall_noise and quality > max(noise, _SMALLEST_GAIN))
 
 
-def _grid_limit(spec: AnchorSpec, held: Objects, after: Coverage, device: torch.device, is_better: bool) -> str | None:
+def _grid_limit(spec: AnchorSpec, held: Dataset, after: Coverage, device: torch.device, is_better: bool) -> str | None:
     """Says so when a finer grid alone would win back much of what the fitted anchors still miss."""
-    recall, finer = after.covered.mean(), half_strides(spec)
-    if recall >= 0.95 or not finer or spec.matcher.rule != "iou":
+    recall = after.covered.mean()
+    advice = rescored(held, after.covered, finer_grids(spec), device) if recall < _GOOD_RECALL else []
+    if not advice or advice[0].recall - recall < max(0.02, (1 - recall) / 4):
         return None
-    try:
-        possible = cover(finer[1], held, device).covered.mean()
-    except AnchorvizError:
-        return None
-    if possible - recall < max(0.02, (1 - recall) / 4):
-        return None
-    return (
-        f"{'Fitting helps, but the' if is_better else 'The'} stride or input size is the limit: the same anchors at half "
-        f"the stride would cover {possible:.1%}. Add a finer level, or raise --input-size and fit again."
-    )
+    opening = "Fitting helps, but the" if is_better else "The"
+    return f"{opening} stride or input size is the limit: with these anchors, {advice[0].text}."

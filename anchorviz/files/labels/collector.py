@@ -105,8 +105,8 @@ class Collector:
             np.frombuffer(self.picture, np.int32),
             np.frombuffer(self.boxes, np.float32).reshape(-1, 4),
         )
-        normalized, is_known = np.array(self.normalized, bool), sizes.all(1)
-        if (scaled := normalized & is_known).any():
+        normalized, is_known = np.array(self.normalized, bool), sizes.min(1) > 0
+        if (scaled := np.logical_and(normalized, is_known)).any():
             with np.errstate(over="ignore"):
                 boxes *= np.where(scaled[:, None], sizes[:, [1, 0, 1, 0]], 1).astype(np.float32)[picture]
         # Names that differ only in surrounding space are one class.
@@ -129,7 +129,7 @@ class Collector:
         """A size that the labels lack comes from the user, else from the picture's header."""
         written = np.frombuffer(self.sizes_hw).reshape(-1, 2)
         is_sound = ((written >= 1) & (written <= limits.COORDINATE)).all(1)
-        sizes = np.where(is_sound[:, None], written, 0).round().astype(np.int32)
+        sizes = np.where(is_sound.reshape(-1, 1), written, 0).round().astype(np.int32)
         if given:
             sizes[~is_sound] = given
             if is_sound.all():

@@ -98,8 +98,8 @@ class _Table:
             map(len, largest)
         )
         first = len(labels.pictures)
-        for name, size in zip(self.picture_number, self.sizes, strict=True):
-            labels.add_picture(name, self.path, *size, normalized=normalized)
+        for name, (height, width) in zip(self.picture_number, self.sizes, strict=True):
+            labels.add_picture(name, self.path, height, width, normalized)
         for boxes, picture, classes, is_crowd in chunks:
             labels.crowds += (np.flatnonzero(is_crowd) + len(labels.picture)).tolist()
             labels.boxes.frombytes(boxes.tobytes())
@@ -148,7 +148,7 @@ class _Table:
         is_crowd = np.isin(np.char.lower(crowd), ("1", "1.0", "true", "yes")) if crowd else np.zeros(len(picture), bool)
         # A row without any coordinate lists a picture that has no objects.
         is_box = np.ones(len(picture), bool)
-        for row in np.flatnonzero(np.isnan(boxes).all(1)):
+        for row in np.flatnonzero(np.isnan(boxes).all(1)).tolist():
             is_box[row] = any(columns[role][row].strip() for role in form)
         return boxes[is_box], picture[is_box], classes[is_box], is_crowd[is_box]
 

@@ -19,7 +19,8 @@ _COLUMNS = [
     for field in ("name", *(f"bndbox/{corner}" for corner in _CORNERS))
 ]
 _SUMMARY = etree.XPath(
-    "concat(count(object), '|', count(object[name/text() and count(bndbox)=1]), '|', size/height, '|', size/width, '|', filename)",
+    "concat(count(object), '|', count(object[name/text() and count(bndbox)=1]), '|', "
+    "size/height, '|', size/width, '|', filename)",
     smart_strings=False,
 )
 

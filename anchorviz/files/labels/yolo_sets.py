@@ -141,7 +141,8 @@ def _parse_yaml(text: str, path: Path) -> dict[str, Any]:
 
 def _check_growth(events: Any, path: Path) -> None:
     """Count the values that the file would have with its aliases written out."""
-    total, sizes, open_nodes = 0, {}, []
+    sizes: dict[str | None, int] = {}
+    total, open_nodes = 0, []
     for event in events:
         total += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
         if isinstance(event, yaml.CollectionStartEvent):

@@ -94,6 +94,5 @@ def input_notice(spec: AnchorSpec, stock: AnchorSpec, how: str) -> list[str]:
         and (spec.resize.size, spec.resize.limit) == (stock.resize.size, stock.resize.limit)
     ):
         return []
-    return [
-        f"# These anchors assume {f'input size {spec.resize.size}: set {how}' if spec.resize else 'that pictures are not resized'}."
-    ]
+    assumed = f"input size {spec.resize.size}: set {how}" if spec.resize else "that pictures are not resized"
+    return [f"# These anchors assume {assumed}."]

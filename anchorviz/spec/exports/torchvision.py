@@ -37,7 +37,8 @@ _HEADS = {
         "ssdlite import SSDLiteHead",
         "scores = model.head.classification_head",
         "channels, norm = [block[1].in_channels for block in scores.module_list], scores.module_list[0][0][1]",
-        "model.head = SSDLiteHead(channels, per_cell, scores.num_columns, lambda n: type(norm)(n, norm.eps, norm.momentum))",
+        "new_norm = lambda count: type(norm)(count, norm.eps, norm.momentum)",
+        "model.head = SSDLiteHead(channels, per_cell, scores.num_columns, new_norm)",
     ),
 }
 

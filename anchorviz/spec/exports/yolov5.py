@@ -25,10 +25,10 @@ def text(spec: AnchorSpec) -> list[str]:
     stock, levels = preset("yolov5"), spec.level_specs
     areas = [sum(width * height for width, height in level.shapes or ()) for level in (levels[0], levels[-1])]
     common.require(areas[0] <= areas[1], "it would reverse the levels, as the finest has the largest anchors")
-    rows = [
-        f"  - {literal(common.tidy(side for shape in level.shapes or () for side in shape))}  # P{stride.bit_length() - 1}/{stride}"
-        for level, stride in zip(levels, common.strides(spec), strict=True)
-    ]
+    rows = []
+    for level, stride in zip(levels, common.strides(spec), strict=True):
+        sides = common.tidy(side for shape in level.shapes or () for side in shape)
+        rows.append(f"  - {literal(sides)}  # P{stride.bit_length() - 1}/{stride}")
     return [
         "# Train with --noautoanchor, or YOLOv5 may replace these.",
         *common.head_notice(spec, stock),

@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint peers wheel oldest bench figures
+
+demo: $(VENV)/.installed
+	$(BIN)/anchorviz draw sample_images/cat.jpg --sizes 0.57 --ratios 0.58 --at 250,445
+
+test: $(VENV)/.installed
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# The frameworks and the browser driver that some tests compare against; without them those tests skip.
+peers: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[peers]'
+	$(BIN)/pip install -q --no-deps d2l mmdet
+
+wheel:
+	PYTHON=$(PYTHON) bash .ci/try-wheel
+
+# The tests with every dependency at its floor.
+oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install -q -e '.[test]' $$(sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
+	.venv-oldest/bin/pytest -q -n auto --maxprocesses 4
+
+bench: peers
+	$(BIN)/pip install -q -e '.[bench]'
+	$(BIN)/python -m benchmarks $(JOBS)
+
+figures: $(VENV)/.installed
+	$(BIN)/python docs/make_figures.py
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e '.[test,lint]'
+	touch $@

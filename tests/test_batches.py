@@ -1,0 +1,113 @@
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.support import CAT, GENERATED, SAMPLES, process
+
+
+@pytest.fixture(autouse=True)
+def photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(SAMPLES, "photos", ignore=shutil.ignore_patterns("*.csv"))
+
+
+def test_a_folder_gives_the_same_bytes_as_single_commands_in_order(cli):
+    Path("photos/bad.jpg").write_text("no picture")
+    done = process("draw", "photos", "-o", "out/", "--jobs", 2)
+    names = ["astronaut", "cat", "coffee", "rocket"]
+    assert (done.returncode, done.stdout.split()) == (1, [f"out/{name}_anchors.png" for name in names])
+    assert done.stderr.count("\n") == 1 and "photos/bad.jpg" in done.stderr
+    for name in names:
+        cli(f"draw photos/{name}.jpg")
+        assert Path(f"{name}_anchors.png").read_bytes() == Path(f"out/{name}_anchors.png").read_bytes()
+
+
+def test_the_later_of_two_jobs_for_one_file_is_refused(cli):
+    Image.new("RGB", (500, 500)).save("photos/cat.png")
+    done = cli("draw 'photos/cat.*' --crop --jobs 1")
+    done.assert_refused("photos/cat.png", "already the output of photos/cat.jpg", code=1)
+    assert Image.open("cat_anchors.png").size == (889, 500)
+
+
+def test_a_second_run_skips_its_own_figures_and_can_resume(cli):
+    shutil.copy(CAT, "photos/boat_anchors.jpg")
+    first = cli("draw photos -o photos --jobs 1")
+    assert "boat_anchors_anchors.png" in first.out
+    Path("photos/cat_anchors.png").write_text("kept")
+    os.remove("photos/coffee_anchors.png")
+    assert cli("draw photos -o photos --jobs 1 --skip-existing").out == first.out
+    assert Path("photos/cat_anchors.png").read_text() == "kept"
+    assert os.path.exists("photos/coffee_anchors.png")
+
+
+def test_many_pictures_give_one_json_object_a_line(cli):
+    lines = cli("draw 'photos/c*' --json --jobs 1").out.splitlines()
+    assert [json.loads(line)["image"] for line in lines] == ["photos/cat.jpg", "photos/coffee.jpg"]
+
+
+def test_batch_runs_lines_in_order_and_goes_on_after_errors(cli):
+    lines = f"""# a comment
+        draw photos/cat.jpg --sizes "0.2 0.4" -o 'a #1.png'   # it's another
+
+        draw missing.jpg -o b.png
+        anchorviz draw 'a #1.png' -o $(c).png
+        draw photos/coffee.jpg -o 'a #1.png'
+        fit {GENERATED} --preset yolov5 -o fitted.toml
+        draw photos/cat.jpg --spec fitted.toml -o d#2.png
+        draw --nope
+        draw 'open
+        draw photos/rocket.jpg -o photos/cat.jpg
+        batch -
+    """
+    done = process("batch", "-", "--jobs", 2, input="\ufeff" + lines.replace("\n", "\r\n"))
+    assert done.returncode == 1
+    assert [line for line in done.stdout.splitlines() if line.endswith((".png", ".toml"))] == [
+        "a #1.png",
+        "$(c).png",
+        "fitted.toml",
+        "d#2.png",
+    ]
+    assert [line.split(":")[1] for line in done.stderr.splitlines()] == [f" line {n}" for n in (4, 6, 9, 10, 11, 12)]
+    cli("draw photos/cat.jpg --sizes 0.2,0.4 -o alone.png")
+    assert Path("alone.png").read_bytes() == Path("a #1.png").read_bytes()
+    assert Path("photos/cat.jpg").read_bytes() == CAT.read_bytes()
+
+
+def test_no_line_of_a_batch_overwrites_anothers_figure(cli):
+    Path("lines.txt").write_text("match photos/cat.jpg --grid 7 --box 1,1,99,99\nmatch photos/cat.jpg --grid 3\n")
+    cli("batch lines.txt").assert_refused("line 2", "cat_match.png", "line 1")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_only_whole_figures_and_no_workers(stop):
+    os.mkdir("out")
+    Path("lines.txt").write_text("".join(f"draw photos/cat.jpg -o out/{n}.png\n" for n in range(3000)))
+    command = [sys.executable, "-m", "anchorviz", "batch", "lines.txt", "--jobs", "2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as running:
+        running.stdout.readline()
+        time.sleep(0.05)
+        (os.killpg if stop == signal.SIGINT else os.kill)(running.pid, stop)
+        # The pipes close only once every worker has gone.
+        assert b"Traceback" not in running.communicate(timeout=30)[1]
+    figures = list(Path("out").glob("*.png"))
+    assert running.returncode != 0 and 0 < len(figures) < 3000
+    assert len({figure.read_bytes() for figure in figures}) == 1
+    assert stop == signal.SIGKILL or len(os.listdir("out")) == len(figures)
+
+
+def test_a_full_disk_leaves_the_old_file():
+    Path("a.png").write_text("old")
+    failed = process(
+        "draw", CAT, "-o", "a.png", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2)
+    )
+    assert failed.returncode == 1 and failed.stderr.startswith("error: cannot write a.png")
+    assert sorted(os.listdir()) == ["a.png", "photos"] and Path("a.png").read_text() == "old"
