@@ -40,8 +40,10 @@ class View(NamedTuple):
 
 def with_heat(picture: Image.Image, heat: Heat, extent: Xyxy) -> Image.Image:
     """The picture in grey, under the heat map; `extent` is in its own pixels."""
-    colours = matplotlib.colormaps[HEAT_COLOURS](heat.values / (heat.top or 1), bytes=True)
-    colours[..., 3] = round(255 * _HEAT_OPACITY)
+    shares = heat.values / (heat.top or 1)
+    colours = matplotlib.colormaps[HEAT_COLOURS](shares, bytes=True)
+    # The picture shows through where there is next to nothing.
+    colours[..., 3] = 255 * np.minimum(0.25 + 5 * shares, _HEAT_OPACITY)
     (rows, cols), (x1, y1, x2, y2) = heat.values.shape, extent
     across, down = cols / (x2 - x1), rows / (y2 - y1)
     terms = across, 0, -x1 * across, 0, down, -y1 * down

@@ -35,3 +35,12 @@ def shape_label(size: float, ratio: float) -> str:
 def percent(share: float) -> str:
     """Never 100% while something is missed."""
     return f"{min(share, 0.999) if share < 1 - 1e-9 else share:.1%}"
+
+
+def iou_text(iou: float) -> str:
+    """Rounded down, so that a miss does not pass for the threshold.
+
+    >>> iou_text(0.497), iou_text(0.7)
+    ('0.49', '0.70')
+    """
+    return f"{int(iou * 100 + 1e-4) / 100:.2f}"

@@ -20,7 +20,7 @@ from anchorviz.render.fonts import Fonts
 from anchorviz.render.html import data_uri, render_page
 from anchorviz.render.scene import WHITE, Box, Panel, colour_of
 from anchorviz.spec.choices import FIGURE_AND_PAGE_SUFFIXES, FIGURE_SUFFIXES
-from anchorviz.spec.text import percent, printable
+from anchorviz.spec.text import iou_text, percent, printable
 from anchorviz.tasks import audit_tables
 from anchorviz.tasks.advice import CAVEAT, Advice, advise
 from anchorviz.tasks.audit import STATUSES, Audit, sample_of
@@ -120,6 +120,6 @@ def _crops(audit: Audit, fonts: Fonts) -> Iterator[tuple[str, str, str]]:
         name = printable(base_name(dataset.pictures[picture]), 60) + " (picture not found)" * (not shown.path)
         yield (
             caption,
-            f"IoU {audit.best_iou[number]:.2f}, {x2 - x1:.0f}×{y2 - y1:.0f} px in {name}",
+            f"IoU {iou_text(audit.best_iou[number])}, {x2 - x1:.0f}×{y2 - y1:.0f} px in {name}",
             data_uri(crop, "jpeg"),
         )

@@ -1,6 +1,5 @@
 """One picture's matches, object by object and as a figure."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -20,7 +19,7 @@ from anchorviz.spec import checks
 from anchorviz.spec.anchor_spec import AnchorSpec
 from anchorviz.spec.checks import Xyxy
 from anchorviz.spec.layout import Layout
-from anchorviz.spec.text import counted
+from anchorviz.spec.text import counted, iou_text
 from anchorviz.tasks.draw import Look
 from anchorviz.tasks.drawing import Drawing, grid_of
 from anchorviz.tasks.listing import IN_PICTURE
@@ -138,8 +137,7 @@ def _object_boxes(matched: PictureMatch, fonts: Fonts) -> list[Box]:
 
 def _anchor_box(shown: _Shown, matched: PictureMatch) -> Box:
     (xyxy,) = IN_PICTURE.tuples(matched.layout, shown.box)
-    # Rounded down, so that 0.497 does not pass for a threshold of 0.50.
-    iou = f"{math.floor(shown.iou * 100 + 1e-4) / 100:.2f}"
+    iou = iou_text(shown.iou)
     box = Box(xyxy, colour_of(matched.layout.site(shown.anchor).shape), f"IoU {iou}", shown.forced, short_label=iou)
     return box._replace(label="", faint=True) if len(matched.objects) > _CROWD and not shown.forced else box
 
