@@ -165,6 +165,10 @@ def test_spec_file_errors_name_the_key(text, word):
         from_toml(text)
 
 
+def test_letter_case_does_not_matter_in_a_spec_file():
+    assert from_toml("Format = 1\nname = 'My'\nUNIT = 'Sides'") == av.AnchorSpec(unit="sides", name="My")
+
+
 def test_stock_counts():
     assert av.preset("torchvision-retinanet").layout(500, 889).count == 193_374
     assert av.AnchorSpec([0.5], [1, 2, 0.5]).layout(224, 224).count == 150_528

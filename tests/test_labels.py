@@ -89,9 +89,16 @@ def test_tables_as_people_save_them(read, text):
     assert objects(read({"a.csv": text})) == EXPECTED
 
 
-def test_an_ambiguous_comma_is_not_guessed(read):
-    with pytest.raises(av.AnchorvizError, match="1,234"):
-        read({"a.csv": CSV.replace("180", '"1,234"')})
+@pytest.mark.parametrize(("separator", "value"), [(",", "1,234"), (";", "1,234"), (";", "1.234")])
+def test_a_mark_that_may_be_thousands_is_not_guessed(read, separator, value):
+    text = CSV.replace(",", separator).replace("180", f'"{value}"')
+    with pytest.raises(av.AnchorvizError, match=value):
+        read({"a.csv": text})
+    assert objects(read({"a.csv": text.replace("120", f'"0{value[1]}5"')}))[1][1] == [0.5, 50, 1.23, 90]
+
+
+def test_a_row_of_totals_is_no_picture(read):
+    assert read({"a.csv": CSV + "Total,2\nempty.png,,,,,\n"}).pictures == ["a.png", "empty.png"]
 
 
 @pytest.mark.parametrize(

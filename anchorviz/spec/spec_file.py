@@ -17,7 +17,7 @@ _ALWAYS = {"iou": ("positive", "force"), "ratio": ("max_ratio",), "delta": ("wei
 
 def from_toml(text: str, source: str = "spec") -> AnchorSpec:
     try:
-        table = tomllib.loads(text)
+        table = _lower_case(tomllib.loads(text))
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{source} is not valid TOML: {error}") from None
     version = table.pop("format", None)
@@ -33,6 +33,15 @@ def from_toml(text: str, source: str = "spec") -> AnchorSpec:
         if key in table and not _is_inherited(spec, key):
             raise UsageError(f"{source}: the top-level `{key}` has no effect, as every level has its own; remove it")
     return spec
+
+
+def _lower_case(value: Any) -> Any:
+    """Keys and choices, but not the name."""
+    if isinstance(value, dict):
+        return {key.lower(): each if key.lower() == "name" else _lower_case(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_lower_case, value))
+    return value.lower() if isinstance(value, str) else value
 
 
 def to_toml(spec: AnchorSpec) -> str:

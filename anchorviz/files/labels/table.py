@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice, zip_longest
 from typing import TextIO
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from anchorviz.errors import AnchorvizError
+from anchorviz.files.finding import is_picture
 from anchorviz.files.labels.collector import Collector, Numbering, to_number
 from anchorviz.files.reading import EncodingError, unreadable
 
@@ -81,17 +83,22 @@ class _Table:
         self.path, self.labels = path, labels
         self.picture_number = Numbering()
         self.sizes: list[list[float]] = []
-        # A value such as 1,234, and whether any other value shows the comma to be a decimal one.
-        self.ambiguous, self.has_decimal_comma = "", False
+        # Per mark: a value such as 1,234 or 1.234; and the marks that some other value shows to be decimal.
+        self.ambiguous: dict[str, str] = {}
+        self.decimal_marks: set[str] = set()
+        self.separator = ","
 
     def read(self, text: TextIO) -> None:
         labels = self.labels
         chunks = [self._columns(columns) for columns in self._chunks(text)]
-        if self.ambiguous and not self.has_decimal_comma:
-            raise AnchorvizError(
-                f"{self.path}: the comma in {self.ambiguous} may mark decimals or thousands; "
-                "save the numbers without a thousands separator"
-            )
+        # A point is the usual decimal mark, except in the places that separate with semicolons.
+        is_doubtful = {",": True, ".": self.separator == ";" or "," in self.decimal_marks}
+        for mark, value in self.ambiguous.items():
+            if is_doubtful[mark] and mark not in self.decimal_marks:
+                raise AnchorvizError(
+                    f"{self.path}: the {mark!r} in {value} may mark decimals or thousands; "
+                    "save the numbers without a thousands separator"
+                )
         largest = [np.nanmax(np.abs(boxes), axis=1, initial=0) for boxes, *_ in chunks]
         # A few stray rows must not decide what all the others mean.
         normalized = 2 * sum(int(((row > 0) & (row < _NORMALIZED_BELOW)).sum()) for row in largest) > sum(
@@ -113,12 +120,15 @@ class _Table:
                 f"{self.path} has no header that names the picture and the box; "
                 "start it with filename,class,xmin,ymin,xmax,ymax (in any order)"
             )
-        number, separator, places = header
+        number, self.separator, places = header
         text.seek(0)
-        rows = csv.reader(islice(text, number, None), delimiter=separator, skipinitialspace=True)
-        titles = next(rows)
+        rows = csv.reader(islice(text, number, None), delimiter=self.separator, skipinitialspace=True)
+        titles, first = next(rows), places.get("xmin", places.get("cx", 0))
         while chunk := list(islice(rows, _ROWS_AT_ONCE)):
-            chunk = [row for row in chunk if row != titles and "".join(row).strip()]
+            # Without a first coordinate, a row is a total or a remark, unless it lists a picture or more numbers.
+            chunk = [
+                row for row in chunk if row != titles and ((len(row) > first and row[first]) or _is_entry(row, places))
+            ]
             if any(len(row) > len(titles) and any(row[len(titles) :]) for row in chunk):
                 # Its values have slid into other columns, so none can be trusted.
                 chunk = [
@@ -153,17 +163,27 @@ class _Table:
         return boxes[is_box], picture[is_box], classes[is_box], is_crowd[is_box]
 
     def _numbers(self, cells: Sequence[str]) -> NDArray[np.float64]:
+        joined = "\n".join(cells)
+        for mark in {",", "."} - self.decimal_marks:
+            for cell in (cell.strip() for cell in cells if mark in cell) if mark in joined else ():
+                if re.fullmatch(rf"-?[1-9]\d{{0,2}}[{mark}]\d{{3}}", cell):
+                    self.ambiguous.setdefault(mark, cell)
+                elif re.search(rf"\d*[{mark}]\d+$", cell):
+                    self.decimal_marks.add(mark)
+                    break
         try:
             return np.fromiter(map(float, cells), np.float64, len(cells))
         except ValueError:
-            return np.array([self._number(cell) for cell in cells])
+            return np.array([_spreadsheet_number(cell) for cell in cells])
 
-    def _number(self, cell: str) -> float:
-        cell = re.sub(r"[\s'’]", "", cell).replace("−", "-")
-        if "," in cell and "." in cell:
-            cell = cell.replace("," if cell.index(",") < cell.index(".") else ".", "")
-        elif re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell):
-            self.ambiguous = self.ambiguous or cell
-            return to_number(cell)
-        self.has_decimal_comma |= "," in cell
-        return to_number(cell)
+
+def _is_entry(row: list[str], places: dict[str, int]) -> bool:
+    cells = {role: row[place].strip() for role, place in places.items() if place < len(row)}
+    return is_picture(cells.get("image", "")) or any(cells.get(role) for form in _BOX_FORMS for role in form)
+
+
+def _spreadsheet_number(cell: str) -> float:
+    cell = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
+    if "," in cell and "." in cell:
+        cell = cell.replace("," if cell.index(",") < cell.index(".") else ".", "")
+    return to_number(cell)
