@@ -39,10 +39,10 @@ def fitted(name, **options):
     ],
 )
 def test_torchvisions_real_model_runs_with_our_anchors(name, options):
-    spec = fitted(name, **options)
+    model, spec = torchvision_model(name), fitted(name, **options)
     if spec.resize.mode == "short-side":
         spec = spec.replace(resize=spec.resize.with_size(200))
-    model = executed(av.export(spec, "torchvision"))["use_anchors"](torchvision_model(name)).eval()
+    model = executed(av.export(spec, "torchvision"))["use_anchors"](model).eval()
     owner, seen = getattr(model, "rpn", model), {}
     owner.anchor_generator.register_forward_hook(lambda _module, _inputs, output: seen.update(anchors=output[0]))
     owner.head.register_forward_hook(lambda _module, _inputs, output: seen.update(head=output))

@@ -49,7 +49,7 @@ def read(tmp_path):
 
 def objects(dataset):
     return [
-        (dataset.class_names[c], box) for c, box in zip(dataset.classes, dataset.boxes.round(2).tolist(), strict=True)
+        (dataset.class_names[c], box) for c, box in zip(dataset.classes, dataset.boxes.astype(float).round(2).tolist(), strict=True)
     ]
 
 
