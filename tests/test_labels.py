@@ -49,7 +49,8 @@ def read(tmp_path):
 
 def objects(dataset):
     return [
-        (dataset.class_names[c], box) for c, box in zip(dataset.classes, dataset.boxes.astype(float).round(2).tolist(), strict=True)
+        (dataset.class_names[c], box)
+        for c, box in zip(dataset.classes, dataset.boxes.astype(float).round(2).tolist(), strict=True)
     ]
 
 
@@ -80,6 +81,8 @@ def test_a_legacy_encoding_must_be_named(read, files):
         " File Name , X Max,xmin,Y_MIN,ymax,Label\n a.png ,80,20,10,60, cat \na.png,180,120,50,90,狗",
         "image,label,x,y,width,height\na.png,cat,20,10,60,50\na.png,狗,120,50,60,40",
         "image,label,x_center,y_center,w,h\na.png,cat,50,35,60,50\na.png,狗,150,70,60,40",
+        "image,width,height,label,x,y,box_w,box_h\na.png,200,100,cat,20,10,60,50\na.png,,,狗,120,50,60,40\nTotal,,,,140,60,120,90",
+        "image,label,x1,y1,x2,y2,x3,y3,x4,y4\na.png,cat,20,10,80,12,80,60,22,60\na.png,狗,120,90,120,50,180,50,180,90",
         "image,label,x0,y0,x1,y1\n" + CSV.partition("\n")[2],
         "ImageID,LabelName,XMin,XMax,YMin,YMax,IsGroupOf\na,cat,.1,.4,.1,.6,0\na,狗,.6,.9,.5,.9,0\na,cat,0,1,0,1,1",
         CSV.replace("a.png,狗", CSV.partition("\n")[0] + "\nb.png,,,,,\na.png,狗"),
@@ -186,3 +189,57 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1},' * 9}]\n" for
 def test_expansion_and_nesting_are_refused(read, files, word):
     with pytest.raises(av.AnchorvizError, match=word):
         read(files)
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [(CSV.replace("cat", '"big cat'), "quote"), ("file,width,height,x,y,w_px,h_px\na.png,200,100,1,1,9,9", "header")],
+)
+def test_a_table_that_would_be_misread_is_refused(read, text, word):
+    with pytest.raises(av.AnchorvizError, match=word):
+        read({"a.csv": text})
+
+
+def test_one_name_can_be_several_pictures(read):
+    rows = ["1,a.png,640,480", "1,a.png,640.0,480", "1,a.png,4000,3000", "2,a.png,640,480"]
+    dataset = read(
+        {"x/a.tsv": "\n".join(["video,file,width,height,x1,y1,x2,y2", *(f"{row},1,1,9,9" for row in rows)])}, "x"
+    )
+    assert dataset.picture.tolist() == [0, 0, 1, 2]
+
+
+def test_objects_that_two_files_describe_count_once(read):
+    dataset = read({"x/instances.json": coco(), "x/person_keypoints.json": coco()}, "x")
+    assert (objects(dataset), dataset.pictures) == (EXPECTED, ["a.png"])
+    assert dataset.skipped == {"repeated from another file": 2}
+
+
+@pytest.mark.parametrize(
+    ("files", "target"),
+    [
+        ({"data.yaml": YAML + "kpt_shape: [2, 2]", "labels/a.txt": YOLO.replace("\n", " .1 .1 .9 .9\n")}, "labels"),
+        ({"annotations/a.txt": YOLO, "annotations/classes.txt": "cat\n狗"}, ""),
+        (
+            {"x/1/a.txt": YOLO[:20], "x/1/classes.txt": "cat", "x/2/b.txt": "0" + YOLO[21:], "x/2/classes.txt": "狗"},
+            "x",
+        ),
+        ({"cfg/obj.data": "train = lists/all.txt\nnames = obj.names", "obj.names": "cat\n狗"}, None),
+    ],
+)
+def test_other_yolo_layouts(read, files, target):
+    darknet = {"lists/all.txt": "../voc/JPEGImages/a.jpg", "voc/labels/a.txt": YOLO} if target is None else {}
+    dataset = read(files | darknet, target, size_hw=(100, 200))
+    assert objects(dataset) == EXPECTED and len(dataset.pictures) == len(set(dataset.picture))
+
+
+def test_pictures_without_a_label_file_are_noted(read):
+    dataset = read({"data.yaml": YAML, "labels/a.txt": YOLO, "images/b.jpg": ""})
+    assert len(dataset.pictures) == 2 and "no label file for 1 picture" in dataset.notes[0]
+
+
+def test_splits_of_voc_folders(read):
+    files = {f"v/Annotations/{name}.xml": voc() for name in ("a", "IMG 1", "sub/b", "other")}
+    assert (
+        len(read(files | {"v/ImageSets/Main/Train.txt": "a\nIMG 1\nsub/b\n"}, "v", split="train", size_hw=(9, 9))) == 6
+    )
+    assert len(read({"r/train/a.xml": voc(), "r/valid/train_7.xml": voc()}, "r", split="train", size_hw=(9, 9))) == 2

@@ -14,6 +14,7 @@ from anchorviz.errors import AnchorvizError, UsageError
 from anchorviz.files.finding import PictureFinder, stem_of
 from anchorviz.files.reading import AnyPath, suffix_of
 from anchorviz.spec import checks
+from anchorviz.spec.checks import on_cpu
 from anchorviz.spec.text import counted
 
 _NAMED_FILES = 3
@@ -47,13 +48,17 @@ class Dataset:
     @classmethod
     def from_boxes(cls, boxes: Sequence[Any], sizes_hw: Any, classes: Sequence[Any] | None = None) -> "Dataset":
         """From each picture's [G, 4] xyxy boxes, its (height, width) and, if wanted, its objects' class names."""
-        each = [np.asarray(some, np.float32).reshape(-1, 4) for some in boxes]
+        each = [np.asarray(on_cpu(some), np.float32).reshape(-1, 4) for some in boxes]
         if not each or len(each) != len(sizes_hw):
             raise UsageError(f"got boxes for {len(each)} pictures and sizes for {len(sizes_hw)}; give both for each")
         counts = [len(some) for some in each]
         if classes is not None and [len(some) for some in classes] != counts:
             raise UsageError("classes takes one list a picture, with one name a box")
-        labels = np.full(sum(counts), "object") if classes is None else [str(c) for some in classes for c in some]
+        labels = (
+            np.full(sum(counts), "object")
+            if classes is None
+            else [str(c) for some in classes for c in np.asarray(on_cpu(some))]
+        )
         class_names, class_of = np.unique(labels, return_inverse=True)
         names = [f"picture {number}" for number in range(len(each))]
         sizes = np.array([checks.picture_size(*size) for size in sizes_hw], np.int32)
@@ -142,6 +147,6 @@ class Dataset:
                 f"{len(found)} pictures, in {self.label_files[found[0]]} and elsewhere," if found else "no picture"
             )
             raise AnchorvizError(
-                f"{self.source} has {trouble} called {name}; check the name, or narrow it with --split"
+                f"{self.source} has {trouble} called {name}; check the name" + " or use --split" * bool(found)
             )
         return found[0]

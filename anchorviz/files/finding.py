@@ -43,10 +43,10 @@ def expand(argument: str) -> list[str]:
     return sorted(filter(is_picture, glob.glob(argument, recursive=True)))
 
 
-def swap_folder(path: str, old: str, new: str) -> str:
-    """The path with its last folder called `old` renamed, as YOLO pairs `images` with `labels`."""
+def swap_folder(path: str, old: tuple[str, ...], new: str) -> str:
+    """The path with its last folder called one of `old` renamed, as YOLO pairs `images` with `labels`."""
     parts = path.split(os.sep)
-    places = [place for place, part in enumerate(parts) if part.lower() == old]
+    places = [place for place, part in enumerate(parts) if part.lower() in old]
     if places:
         parts[places[-1]] = new.capitalize() if parts[places[-1]].istitle() else new
     return os.sep.join(parts)
@@ -83,7 +83,7 @@ class PictureFinder:
     @staticmethod
     def _near(folder: str, split: str) -> Iterable[str]:
         names = dict.fromkeys([split, f"images/{split}", "", "images", "JPEGImages", "Images", "img"])
-        places = [swap_folder(folder, "labels", "images"), swap_folder(folder, "annotations", "images")]
+        places = [swap_folder(folder, ("labels", "annotations"), new) for new in ("images", "JPEGImages")]
         places += [os.path.join(parent, name) for parent in (folder, os.path.dirname(folder)) for name in names]
         return dict.fromkeys(os.path.normpath(place) for place in places if os.path.isdir(place))
 

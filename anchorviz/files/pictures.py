@@ -61,7 +61,7 @@ def as_picture(source: Any) -> Image.Image:
         return blank(*source)
     if isinstance(source, Image.Image):
         return _to_rgb(source, _orientation(source))
-    pixels = np.asarray(source.detach().cpu() if hasattr(source, "detach") else source)
+    pixels = np.asarray(checks.on_cpu(source))
     if pixels.ndim not in (2, 3) or pixels.shape[2:] > (4,) or pixels.dtype.kind not in "biuf":
         raise UsageError(f"a picture is a path, a Pillow image or an H×W×C array; got the shape {list(pixels.shape)}")
     checks.picture_size(*pixels.shape[:2])

@@ -2,6 +2,7 @@
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from anchorviz.errors import AnchorvizError, UsageError
@@ -46,6 +47,13 @@ def to_text(data: bytes, path: AnyPath, encoding: str | None = None) -> str:
 
 def read_text(path: AnyPath, encoding: str | None = None, limit: int | None = None) -> str:
     return to_text(read_bytes(path, limit), path, encoding)
+
+
+def start_of(path: AnyPath) -> str:
+    """Enough of a file to tell its format, in any encoding that keeps ASCII letters."""
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read(1 << 16).replace(b"\0", b"").decode("ascii", "ignore")
+    return ""
 
 
 def check_encoding(encoding: str | None) -> None:

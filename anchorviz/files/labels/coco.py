@@ -15,10 +15,10 @@ Id = int | float | str | None
 
 class _Image(msgspec.Struct, gc=False):
     id: Id
-    file_name: str | None = None
-    coco_url: str | None = None
-    height: float | str | None = None
-    width: float | str | None = None
+    file_name: Any = None
+    coco_url: Any = None
+    height: Any = None
+    width: Any = None
 
 
 class _Category(msgspec.Struct):
@@ -53,7 +53,7 @@ def read_coco(path: str, labels: Collector) -> None:
             )
     picture_of = {
         key: labels.add_picture(
-            image.file_name or image.coco_url or str(key),
+            str(image.file_name or image.coco_url or key),
             path,
             to_number(image.height),
             to_number(image.width),
@@ -71,7 +71,7 @@ def read_coco(path: str, labels: Collector) -> None:
             record = decode(raw)
             x, y, width, height = record.bbox
             box: tuple[float, ...] = x, y, x + width, y + height
-        except (msgspec.ValidationError, UnicodeError):
+        except (msgspec.DecodeError, UnicodeError):
             record, box = _odd_annotation(bytes(raw))
         picture = picture_of.get(record.image_id)
         if picture is None and (picture := picture_of.get(_key(record.image_id))) is None:

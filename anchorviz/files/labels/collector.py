@@ -13,6 +13,7 @@ from anchorviz import limits
 from anchorviz.errors import AnchorvizError
 from anchorviz.files.dataset import Dataset
 from anchorviz.files.finding import PictureFinder
+from anchorviz.files.labels.repeats import without_repeats
 from anchorviz.files.pictures import measure
 from anchorviz.files.reading import EncodingError
 from anchorviz.spec.text import counted
@@ -122,6 +123,7 @@ class Collector:
             skipped = dataset.skipped + Counter(crowd=len(self.crowds))
             dataset = replace(dataset.take(~is_crowd), skipped=skipped, notes=(*dataset.notes, note))
         dataset = dataset.without_bad_boxes()
+        dataset = without_repeats(dataset)
         is_sorted = (np.diff(dataset.picture) >= 0).all()
         return dataset if is_sorted else dataset.take(np.argsort(dataset.picture, kind="stable"))
 

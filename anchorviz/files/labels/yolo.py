@@ -6,20 +6,25 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from anchorviz.errors import AnchorvizError
-from anchorviz.files.finding import base_name, is_picture, swap_folder
+from anchorviz.files.finding import base_name, is_picture, stem_of, swap_folder
 from anchorviz.files.labels.collector import UNREADABLE, Collector, extent, to_number
-from anchorviz.files.reading import read_text
+from anchorviz.files.reading import AnyPath, read_text
+from anchorviz.spec.text import counted
 
 _NAME_FILES = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")
 # Real boxes poke out of the picture, but not by its whole size.
 _LOWEST, _HIGHEST = -1.0, 2.0
 
 
+def _label_stems(picture: str) -> list[str]:
+    """Under `labels` in place of the pictures' folder, or beside the picture."""
+    stem = picture.rpartition(".")[0]
+    return list(dict.fromkeys([swap_folder(stem, ("images", "jpegimages"), "labels"), stem]))
+
+
 def label_file_of(picture: str) -> str:
-    """Beside the picture, or under `labels` in place of `images`."""
-    beside = os.path.splitext(picture)[0] + ".txt"
-    apart = swap_folder(beside, "images", "labels")
-    return beside if apart != beside and not os.path.exists(apart) and os.path.exists(beside) else apart
+    files = [f"{stem}.txt" for stem in _label_stems(picture)]
+    return next(filter(os.path.exists, files), files[0])
 
 
 def pair_with_pictures(files: Iterable[str]) -> dict[str, str | None]:
@@ -28,22 +33,30 @@ def pair_with_pictures(files: Iterable[str]) -> dict[str, str | None]:
     pairs: dict[str, str | None] = {
         file: None for file in files if file.lower().endswith(".txt") and base_name(file).lower() not in _NAME_FILES
     }
-    by_stem = {file[:-4]: file for file in pairs}
+    by_stem, unpaired = {file[:-4]: file for file in pairs}, []
     for picture in filter(is_picture, files):
-        stem = picture.rpartition(".")[0]
-        apart = swap_folder(stem, "images", "labels")
-        pairs[by_stem.get(apart) or by_stem.get(stem) or apart + ".txt"] = picture
+        if file := next(filter(None, map(by_stem.get, _label_stems(picture))), None):
+            pairs[file] = picture
+        else:
+            unpaired.append(picture)
+    # In other layouts, the names alone pair them.
+    by_name = {base_name(file)[:-4]: file for file, picture in pairs.items() if picture is None}
+    for picture in unpaired:
+        pairs[by_name.pop(stem_of(picture), "") or label_file_of(picture)] = picture
     return pairs
 
 
-def names_near(path: Path, encoding: str | None) -> dict[int, str]:
+def _names_near(folder: Path, encoding: str | None) -> dict[int, str]:
     """The class names that labelling tools leave beside the labels."""
-    folder = path.absolute() if path.is_dir() else path.absolute().parent
-    for place in (folder, folder / "labels", folder.parent):
+    for place in (folder, *folder.parents[:2]):
         for name in _NAME_FILES:
             if (place / name).is_file():
-                return dict(enumerate(read_text(place / name, encoding).strip().splitlines()))
+                return names_in_file(place / name, encoding)
     return {}
+
+
+def names_in_file(path: AnyPath, encoding: str | None) -> dict[int, str]:
+    return dict(enumerate(read_text(path, encoding).strip().splitlines()))
 
 
 def looks_like_rows(text: str) -> bool:
@@ -53,6 +66,7 @@ def looks_like_rows(text: str) -> bool:
 def read_yolo(
     pairs: Mapping[str, str | None], names: Mapping[int, str], labels: Collector, keypoints: bool = False
 ) -> None:
+    """Without `names`, each folder's own list of classes is used."""
     reader = _Reader(pairs, names, labels, keypoints)
     labels.read_each(list(pairs), reader.read)
     if reader.outside:
@@ -61,6 +75,9 @@ def read_yolo(
                 f"{reader.first_outside}: the values are not normalised to 0-1; divide them by the picture's sides"
             )
         labels.skip(reader.outside, "not normalised to 0-1", reader.first_outside + " and on" * (reader.outside > 1))
+    if reader.unlabelled:
+        count, first = counted(len(reader.unlabelled), "picture"), reader.unlabelled[0]
+        labels.notes.append(f"found no label file for {count}, such as {first}; they count as having no objects")
     if reader.scored:
         labels.notes.append(f"{reader.scored} has a confidence column: these look like predictions, not labels")
 
@@ -70,13 +87,23 @@ class _Reader:
         self, pairs: Mapping[str, str | None], names: Mapping[int, str], labels: Collector, keypoints: bool
     ) -> None:
         self.pairs, self.labels, self.keypoints = pairs, labels, keypoints
-        self.names = {str(number): name for number, name in names.items()}
+        self.given_names = names
+        self.names_by_folder: dict[str, dict[str, str]] = {}
         self.outside, self.first_outside, self.scored = 0, "", ""
+        self.unlabelled: list[str] = []
+
+    def _names_for(self, folder: str) -> dict[str, str]:
+        if folder not in self.names_by_folder:
+            names = self.given_names or _names_near(Path(folder).absolute(), self.labels.encoding)
+            self.names_by_folder[folder] = {str(number): name for number, name in names.items()}
+        return self.names_by_folder[folder]
 
     def read(self, path: str) -> None:
-        picture_path = self.pairs[path]
-        # A picture without a label file has no objects.
-        text = "" if picture_path and not os.path.exists(path) else read_text(path, self.labels.encoding)
+        picture_path, names, text = self.pairs[path], self._names_for(path.rpartition(os.sep)[0]), ""
+        if picture_path and not os.path.exists(path):
+            self.unlabelled.append(picture_path)
+        else:
+            text = read_text(path, self.labels.encoding)
         if not picture_path and text.strip() and not looks_like_rows(text):
             raise AnchorvizError(f"{path} has no rows of class, x, y, width, height")
         if picture_path:
@@ -96,7 +123,7 @@ class _Reader:
                 self.outside += 1
                 self.first_outside = self.first_outside or f"{path}, line {number}"
             else:
-                self.labels.add_box(picture, self.names.get(fields[0]) or self._class_name(fields[0]), box)
+                self.labels.add_box(picture, names.get(fields[0]) or _class_name(fields[0], names), box)
 
     def _odd_row(self, line: str, path: str) -> tuple[list[str], tuple[float, ...]]:
         """Commas, a class by name, a confidence, keypoints or a polygon."""
@@ -110,10 +137,11 @@ class _Reader:
             return fields or [""], UNREADABLE
         return fields, _corners(*values[:4]) if self.keypoints or len(values) == 4 else extent(values)
 
-    def _class_name(self, written: str) -> str:
-        number = to_number(written)
-        key = str(int(number)) if number.is_integer() else written
-        return self.names.setdefault(written, self.names.get(key) or key)
+
+def _class_name(written: str, names: dict[str, str]) -> str:
+    number = to_number(written)
+    key = str(int(number)) if number.is_integer() else written
+    return names.setdefault(written, names.get(key) or key)
 
 
 def _corners(x: float, y: float, width: float, height: float) -> tuple[float, ...]:

@@ -12,10 +12,11 @@ from anchorviz import limits
 from anchorviz.errors import AnchorvizError, unknown
 from anchorviz.files.finding import is_picture, swap_folder
 from anchorviz.files.labels.collector import Collector
-from anchorviz.files.labels.yolo import label_file_of, names_near, pair_with_pictures, read_yolo
-from anchorviz.files.reading import read_text, walk
+from anchorviz.files.labels.yolo import label_file_of, names_in_file, pair_with_pictures, read_yolo
+from anchorviz.files.reading import read_text, start_of, walk
 
 _SPLITS = ("train", "val", "valid", "test")
+_CONFIG_FOLDERS = ("cfg", "config", "configs", "data")
 
 
 def read_described(path: Path, labels: Collector, split: str | None) -> None:
@@ -50,8 +51,17 @@ def read_described(path: Path, labels: Collector, split: str | None) -> None:
     read_yolo(pairs, _names(config.get("names"), path, labels), labels, keypoints="kpt_shape" in config)
 
 
-def names_in(path: Path, labels: Collector) -> dict[int, str]:
-    return _names(_config(path, labels).get("names"), path, labels)
+def description_in(folder: Path) -> Path | None:
+    candidates = sorted(folder.glob("*.y*ml"), key=lambda path: (path.stem != "data", path.name))
+    return next((path for path in candidates if re.search(r"(?m)^\W*(train|val)\W*:", start_of(path))), None)
+
+
+def read_undescribed(pairs: dict[str, str | None], folder: Path, labels: Collector) -> None:
+    """Labels inside a dataset take their class names and row form from the data.yaml above them."""
+    folder = folder.absolute()
+    described = next(filter(None, map(description_in, (folder, *folder.parents[:2]))), None)
+    config = _config(described, labels) if described else {}
+    read_yolo(pairs, _names(config.get("names"), described or folder, labels), labels, "kpt_shape" in config)
 
 
 def _config(path: Path, labels: Collector) -> dict[str, Any]:
@@ -61,11 +71,11 @@ def _config(path: Path, labels: Collector) -> dict[str, Any]:
 
 
 def read_list(path: Path, labels: Collector) -> None:
-    read_yolo(_listed(path, labels), names_near(path, labels.encoding), labels)
+    read_undescribed(_listed(path, labels), path.parent, labels)
 
 
 def _below(folder: str) -> dict[str, str | None]:
-    folders = dict.fromkeys([folder, swap_folder(folder, "images", "labels")])
+    folders = dict.fromkeys([folder, swap_folder(folder, ("images", "jpegimages"), "labels")])
     return pair_with_pictures(file for each in folders for file in walk(each))
 
 
@@ -90,7 +100,7 @@ def _listed(path: Path, labels: Collector) -> dict[str, str | None]:
 
 
 def _holds_data(place: str) -> bool:
-    return os.path.exists(place) or os.path.isdir(swap_folder(place, "images", "labels"))
+    return os.path.exists(place) or os.path.isdir(swap_folder(place, ("images", "jpegimages"), "labels"))
 
 
 def _resolve(written: str, folder: Path, root: str, exists: Callable[[str], bool]) -> str | None:
@@ -104,7 +114,9 @@ def _resolve(written: str, folder: Path, root: str, exists: Callable[[str], bool
     tails = ["/".join(parts[start:]) for start in range(len(parts) - shortest + 1)]
     if is_picture(written) or written.endswith((".txt", ".names")):
         tails.append(parts[-1])
-    for tail in (*first, os.path.join(root, written), *tails):
+    # darknet keeps the file in cfg/, and its paths start from the folder above.
+    above = [os.path.join("..", root, written)] if folder.absolute().name.lower() in _CONFIG_FOLDERS else []
+    for tail in (*first, os.path.join(root, written), *above, *tails):
         if exists(place := os.path.abspath(os.path.join(folder, tail))):
             return place
     return None
@@ -118,8 +130,8 @@ def _names(names: Any, path: Path, labels: Collector) -> dict[int, str]:
             int(key): _text(name, "names", path) for key, name in names.items() if re.fullmatch("[0-9]{1,9}", str(key))
         }
     if names and (file := _resolve(names, path.parent, "", os.path.isfile)):
-        return dict(enumerate(read_text(file, labels.encoding).strip().splitlines()))
-    return names_near(path, labels.encoding)
+        return names_in_file(file, labels.encoding)
+    return {}
 
 
 def _text(value: Any, key: str, path: Path) -> str:
