@@ -29,11 +29,12 @@ _HOMES = {
     "tasks.drawing": "Drawing",
     "tasks.draw": "draw",
     "tasks.compare": "compare",
-    "tasks.match": "draw_matches",
+    "tasks.match_figure": "draw_matches",
     "tasks.audit": "Audit audit",
     "tasks.advice": "Advice advise",
     "tasks.audit_files": "save_audit save_fit_chart",
-    "tasks.fit": "Fit ShapeFit fit fit_shapes",
+    "tasks.fit": "Fit fit",
+    "tasks.fit_shapes": "ShapeFit fit_shapes",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
@@ -78,10 +79,10 @@ if TYPE_CHECKING:
     from anchorviz.tasks.draw import draw as draw
     from anchorviz.tasks.drawing import Drawing as Drawing
     from anchorviz.tasks.fit import Fit as Fit
-    from anchorviz.tasks.fit import ShapeFit as ShapeFit
     from anchorviz.tasks.fit import fit as fit
-    from anchorviz.tasks.fit import fit_shapes as fit_shapes
-    from anchorviz.tasks.match import draw_matches as draw_matches
+    from anchorviz.tasks.fit_shapes import ShapeFit as ShapeFit
+    from anchorviz.tasks.fit_shapes import fit_shapes as fit_shapes
+    from anchorviz.tasks.match_figure import draw_matches as draw_matches
     from anchorviz.tasks.tensors import anchors as anchors
     from anchorviz.tasks.tensors import multibox_prior as multibox_prior
 else:

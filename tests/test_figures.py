@@ -111,7 +111,7 @@ def test_the_match_heat_map_holds_each_cells_best_iou():
 
 def test_forced_matches_are_dashed():
     boxes = av.draw_matches(CAT, [[300, 90, 620, 420], [700, 100, 710, 400]], top=1).panels[0].boxes
-    assert [(box.label, box.dashed) for box in boxes[2:]] == [("IoU 0.95", False), ("IoU 0.05", True)]
+    assert [(box.label, box.dashed) for box in boxes[2:]] == [("IoU 0.95", False), ("IoU 0.06", True)]
 
 
 def test_names_stay_text_and_missing_glyphs_get_a_stand_in():
@@ -194,3 +194,20 @@ def test_many_figures_leave_no_memory_behind():
         if number == 30:
             settled = resident()
     assert resident() - settled < 20_000
+
+
+def test_objects_that_tie_for_one_anchor_are_drawn_with_their_own():
+    boxes = [[400, 240, 420, 270], [405, 242, 425, 272], [395, 235, 415, 265]]
+    drawn = av.draw_matches(CAT, boxes, av.AnchorSpec([0.2], grid=(7, 7))).panels[0].boxes[3:]
+    assert len({box.xyxy for box in drawn}) == 3
+
+
+@pytest.mark.parametrize(("size", "level"), [((200, 4000), None), ((32, 32), None), ((500, 889), 0)])
+def test_small_anchors_are_enlarged(size, level):
+    first_panel = pixels(av.draw(size, av.preset("yolov5"), level=level))[80:500, :620]
+    assert np.ptp(np.flatnonzero((first_panel == FIRST_COLOUR).all(2).any(0))) > 90
+
+
+def test_a_figure_has_a_limit_of_rectangles():
+    with pytest.raises(av.UsageError, match="20,000"):
+        av.draw_matches((9, 9), [[20, 20, 21, 21]] * 20_001, av.AnchorSpec(grid=(1, 1))).to_bytes()

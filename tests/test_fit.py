@@ -74,3 +74,9 @@ def test_the_command_writes_a_spec_a_chart_and_a_config(cli):
     assert done.out == cli("export --spec a.toml --to mmdet").out and "held-out" in done.err
     assert cli("count --h 9 --w 9 --spec a.toml --json").json["levels"][0]["per_cell"] == 8
     assert Path("a.png").exists()
+
+
+def test_it_says_when_fewer_anchors_are_worse_or_objects_are_below_the_grid(dataset):
+    assert "worse" in av.fit(dataset, av.preset("torchvision-retinanet"), num_sizes=1, num_ratios=1).verdict
+    signs = dataset.take(dataset.classes == dataset.class_names.index("sign"))
+    assert "stride or input size is the limit" in av.fit(signs, av.preset("torchvision-ssdlite320")).verdict

@@ -52,7 +52,12 @@ def command_line(only: str | None = None) -> Any:
     for name, command in COMMANDS.items():
         if only in (None, name):
             app.command(name)(with_groups(command))
-    return typer.main.get_command(app)
+    group: Any = typer.main.get_command(app)
+    for command in (group, *group.commands.values()):
+        for switch in (each for each in command.params if getattr(each, "is_flag", False)):
+            # Otherwise help shows "<bool>", as if it took a value.
+            switch.metavar = " "
+    return group
 
 
 def invoke(words: list[str], queue: object = None) -> int:

@@ -56,7 +56,7 @@ def audit(
             files.append(file)
     dataset = reading.read(path, size.given(), needs_sizes=True)
     from anchorviz.tasks import audit_tables
-    from anchorviz.tasks.advice import CAVEAT, advise
+    from anchorviz.tasks.advice import CAVEAT, advice_lines, advise
     from anchorviz.tasks.audit import audit as audit_dataset
 
     with progress_bar("Matching") as progress:
@@ -76,12 +76,7 @@ def audit(
         for title, headers, rows in audit_tables.tables(result, MOST_CLASSES):
             say("", title)
             table(headers, rows, left=(headers[0], "by shape, in %"))
-        say(
-            *["", "What would help"] * bool(advice),
-            *(f"  {each.text}" for each in advice),
-            "",
-            CAVEAT,
-            *files,
-        )
+        lines = advice_lines(result, advice)
+        say(*["", "What would help"] * bool(lines), *(f"  {line}" for line in lines), "", CAVEAT, *files)
     if fail_under is not None and result.recall < fail_under:
         raise AnchorvizError(f"recall {result.recall:.6g} is under --fail-under {fail_under:g}")

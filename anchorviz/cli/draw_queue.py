@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from anchorviz.cli.printing import error, progress_bar
+from anchorviz.cli.printing import error, note, progress_bar
 from anchorviz.errors import AnchorvizError
 from anchorviz.files.writing import before_write
+from anchorviz.spec.text import counted
 from anchorviz.tasks.draw_jobs import Claims, DrawJob, Drawn, run_jobs, usable_cores, worker_pool
 
 # Jobs travel in parcels, as the hand-over costs as much as a tenth of a small figure.
@@ -32,6 +33,7 @@ class _Entry(NamedTuple):
 class DrawQueue:
     def __init__(self, workers: int | None, skip_existing: bool, update: Callable[[int, int], None]) -> None:
         self.skip_existing, self.failures, self.claims = skip_existing, 0, Claims()
+        self.kept = 0
         # In a batch: the current line's number, and how many lines there are.
         self.line: tuple[int, int] | None = None
         self._workers, self._update = workers or usable_cores(), update
@@ -110,6 +112,7 @@ class DrawQueue:
                 name = job.picture if isinstance(job, DrawJob) and isinstance(job.picture, str) else ""
                 error(f"{prefix}{'' if name in str(result) else f'{name}: '}{result}")
             elif report and isinstance(job, DrawJob):
+                self.kept += result.was_there
                 report(job, result)
             if progress[1]:
                 self._update(*progress)
@@ -122,6 +125,8 @@ def draw_queue(workers: int | None, skip_existing: bool = False) -> Iterator[Dra
         try:
             yield queue
             queue.drain()
+            if queue.kept:
+                note(f"kept {counted(queue.kept, 'figure')} that already existed")
         except BrokenExecutor:
             raise AnchorvizError(
                 "a worker was killed, perhaps for lack of memory; rerun with --skip-existing and fewer --jobs"

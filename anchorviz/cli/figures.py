@@ -132,6 +132,8 @@ def _report(job: "DrawJob", drawn: "Drawn", as_json: bool, is_alone: bool) -> No
         print_anchors(*listed)
     elif is_alone and drawn.layout:
         note(assumed(job.spec, drawn.layout, job.place))
+    if is_alone and drawn.was_there:
+        note(f"kept {job.output}, which already existed")
     if job.output:
         say(job.output)
 

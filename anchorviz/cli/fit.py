@@ -58,7 +58,7 @@ def fit(
                 "--shapes has no grid, rule or spec file; beside it go only --seed, --json and a preset's resize"
             )
         dataset = reading.read(path, size.given(), needs_sizes=spec.resize is not None).with_boxes()
-        from anchorviz.tasks.fit import fit_shapes
+        from anchorviz.tasks.fit_shapes import fit_shapes
 
         found = fit_shapes(dataset, shapes, spec, seed=seed, device=device)
         if as_json:

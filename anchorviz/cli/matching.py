@@ -72,11 +72,13 @@ def match(
     layout = spec.layout(image.height, image.width)
     levels = Place(levels=options.level_numbers(level)).level_numbers(layout)
     path = figure_path(source, output, "_match", as_table or as_json)
-    from anchorviz.tasks.draw import Look
-    from anchorviz.tasks.match import match_drawing, match_picture
+    from anchorviz.tasks.match import match_picture
 
     matched = match_picture(layout, [corners for corners, _ in given], [name for _, name in given], device)
     if path:
+        from anchorviz.tasks.draw import Look
+        from anchorviz.tasks.match_figure import match_drawing
+
         drawing = match_drawing(image, matched, Look(crop, zoom, heat, font), top, levels)
         drawing.save(path)
         note(*drawing.notes)

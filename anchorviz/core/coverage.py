@@ -59,6 +59,9 @@ class Objects:
     def take(self, index: NDArray[Any] | slice) -> "Objects":
         return Objects(self.boxes[index], self.picture[index], self.input_of[index], self.input_sizes)
 
+    def commonest_layout(self, spec: AnchorSpec) -> Layout:
+        return _input_layout(spec, *self.input_sizes[np.bincount(self.input_of).argmax()].tolist())
+
     def lattice(self, spec: AnchorSpec, device: torch.device) -> Lattice:
         used, layout_of = np.unique(self.input_of, return_inverse=True)
         layouts = [_input_layout(spec, height, width) for height, width in self.input_sizes[used].tolist()]

@@ -2,6 +2,7 @@
 
 A shape's best IoU with an object comes from the nearest cell, whose distance does not depend on the shape. So
 the IoU is a closed form in the shapes, and a step costs one small batch of objects however large the set is.
+It runs on the CPU: the batches are small, and CUDA sums these gradients in no fixed order.
 """
 
 from dataclasses import dataclass
@@ -92,7 +93,7 @@ _FITNESS_FOR_RECALL = 7e-4
 def search(space: SearchSpace, objective: Objective, seed: int, earlier: Tensor | None = None) -> Tensor:
     """Tensor[points, values], best first, within the bounds. The best of the `earlier` points joins the starts."""
     generator, stages = torch.Generator().manual_seed(seed), _STAGES[objective.measure]
-    everything = torch.arange(objective.sides.shape[1], device=objective.sides.device)
+    everything = torch.arange(objective.sides.shape[1])
     batches = _Batches(everything, generator)
     judged, _ = batches.draw(_FIRST_JUDGED)
     in_unit = objective.sides if objective.unit is None else objective.sides / objective.unit
@@ -123,13 +124,13 @@ class _Batches:
 
     def draw(self, size: int) -> tuple[Tensor, Tensor]:
         count, always = len(self._objects), self._always
-        weights = torch.ones(min(size, count), dtype=torch.float32, device=self._objects.device)
+        weights = torch.ones(min(size, count), dtype=torch.float32)
         if count <= size:
             return self._objects, weights / count
         places = torch.randint(always, count, (size,), generator=self._generator)
         places[:always] = torch.arange(always)
         weights[always:] = (count - always) / (size - always)
-        return self._objects[places.to(weights.device)], weights / count
+        return self._objects[places], weights / count
 
 
 def _scores(space: SearchSpace, objective: Objective, points: Tensor, objects: Tensor) -> Tensor:

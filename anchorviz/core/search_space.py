@@ -16,20 +16,18 @@ _WIDEST_RATIO = 50.0
 class SearchSpace:
     """Points are Tensor[starts, values]. Every bound is linear in them."""
 
-    def __init__(self, tunable: Tunable, size_bounds: Sequence[tuple[float, float]], device: torch.device) -> None:
+    def __init__(self, tunable: Tunable, size_bounds: Sequence[tuple[float, float]]) -> None:
         """`size_bounds` holds each level's smallest and largest size."""
         count = len(tunable.values)
         # Raising one value to e, with the rest at 1, shows what it does to each shape.
         probes = [tunable.shapes_for([math.e if n == raised else 1.0 for n in range(count)]) for raised in range(count)]
-        logs = (
-            torch.tensor([[shape for level in probe for shape in level] for probe in probes]).log().float().to(device)
-        )
+        logs = torch.tensor([[shape for level in probe for shape in level] for probe in probes]).log().float()
         self._to_sizes, self._to_ratios = logs[:, :, 0], logs[:, :, 1]
         self._to_sides = logs[:, :, 2:].permute(2, 0, 1).contiguous()
         self.own = logs.new_tensor(tunable.values).log()[None]
         self.is_free = tunable.is_free
 
-        level = torch.tensor([number for number, shapes in enumerate(probes[0]) for _ in shapes], device=device)
+        level = torch.tensor([number for number, shapes in enumerate(probes[0]) for _ in shapes])
         low, high = self.own.new_tensor(size_bounds).log()[level].T
         finer, coarser = (level[:, None] + 1 == level).nonzero().T
         sizes, ratios = self._to_sizes.T, self._to_ratios.T
@@ -37,7 +35,7 @@ class SearchSpace:
         normals = torch.cat([sizes, -sizes, ratios, -ratios, sizes[finer] - sizes[coarser]])
         limits = torch.cat([high, -low, widest, widest, low.new_zeros(len(finer))]) - _MARGIN
         bounds = torch.cat([normals, limits[:, None]], 1)[normals.abs().sum(1) > 1e-3]
-        bounds = bounds.cpu().round(decimals=4).unique(dim=0).to(device)
+        bounds = bounds.round(decimals=4).unique(dim=0)
         self._normals: Tensor = bounds[:, :-1]
         self._limits: Tensor = bounds[:, -1]
         self._steps = self._normals / self._normals.square().sum(1, keepdim=True)
@@ -89,6 +87,6 @@ class SearchSpace:
         ratios = like_the_objects(log_width - log_height, ratio_ranks) + 0.3 * (random(count - 1, shapes) - 0.5)
         if not self.is_free:
             sizes = torch.lerp(sizes, own_sizes, random(count - 1, 1) ** 2)
-        solver = torch.linalg.pinv(torch.cat([self._to_sizes, self._to_ratios], 1).cpu()).to(sizes.device)
+        solver = torch.linalg.pinv(torch.cat([self._to_sizes, self._to_ratios], 1))
         points = torch.cat([self.own, torch.cat([sizes, ratios], 1) @ solver])
         return self.pulled_inside(points.gather(1, self.ordering(points)) if self.is_free else points, 200)

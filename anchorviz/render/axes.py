@@ -29,7 +29,7 @@ def show_bboxes(
     colors: str | Sequence[Any] | None = None,
 ) -> None:
     """Draw [N, 4] xyxy boxes in data coordinates. Labels that cannot all find room go to a legend."""
-    corners = np.asarray(boxes.detach().cpu() if hasattr(boxes, "detach") else boxes, float)
+    corners = np.asarray(checks.on_cpu(boxes), float)
     if corners.size and (corners.shape[-1:] != (4,) or corners.size > 4 * limits.RECTANGLES):
         raise UsageError(f"boxes must have the shape [N, 4] with N ≤ {limits.RECTANGLES:,}, got {list(corners.shape)}")
     colours = [to_hex(colour) for colour in ([colors] if isinstance(colors, str) else colors or PALETTE)]

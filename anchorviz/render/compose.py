@@ -20,7 +20,8 @@ _TINY, _ENLARGED, _TINY_WHEN_CROPPED = 400, 640, 200
 # The square root of the canvas's area, in text sizes and in line widths.
 _TEXTS_A_SIDE, _LINES_A_SIDE = 38, 195
 _PANEL_WIDTH, _GUTTER, _SHEET_TEXT = 600, 24, 19
-_MOST_ZOOM = 12
+# Round zoomed boxes, as a share of their extent.
+_MARGIN, _CLOSE_UP_MARGIN = 0.14, 0.3
 _CLOSE_UP_WIDTH = 400
 
 
@@ -89,7 +90,7 @@ def _inset_legend(canvas: Canvas, panel: Panel, view: View) -> Xyxy:
 
 
 def _sheet(panels: Sequence[Panel], fonts: Fonts, crop: bool) -> Canvas:
-    # Panels that are not zoomed share one window, so that their sizes compare.
+    # Plain panels share one window, so that their sizes compare.
     whole = hull([_extent(panel, crop) for panel in panels])
     aspect = 4 / 3 if any(panel.zoom for panel in panels) else (whole[2] - whole[0]) / (whole[3] - whole[1])
     width, height = _PANEL_WIDTH, round(_PANEL_WIDTH / min(max(aspect, 0.8), 2.5))
@@ -110,7 +111,11 @@ def _sheet(panels: Sequence[Panel], fonts: Fonts, crop: bool) -> Canvas:
             size = min(size, width / max(1, canvas.text_width(text, 1)))
             canvas.text(text, left, top + below * LINE_HEIGHT * _SHEET_TEXT, size, INK)
         bounds = left, top + heading, left + width, top + heading + height
-        _draw_window(canvas, panel, _view(_window(panel, crop) if panel.zoom else whole, bounds))
+        views = [_view(_extent(panel, crop) if panel.zoom or panel.heat else whole, bounds)]
+        if panel.zoom:
+            views.append(_view(_surroundings(panel, _MARGIN), bounds))
+        # The whole picture is the better view unless it shows the boxes much smaller.
+        _draw_window(canvas, panel, views[-1] if views[-1].scale > 1.15 * views[0].scale else views[0], crop)
         legend.draw(left, bounds[3] + 8)
     return canvas
 
@@ -120,15 +125,9 @@ def _legend_room(panel: Panel) -> float:
     return (rows + 0.01) * LINE_HEIGHT * _SHEET_TEXT * 0.9
 
 
-def _window(panel: Panel, crop: bool) -> Xyxy:
-    """The bold boxes with a little around them, unless the whole picture is hardly more."""
-    whole, bold = _extent(panel, crop), [box.xyxy for box in panel.boxes if not box.faint]
-    x1, y1, x2, y2 = hull(bold or [whole])
-    if crop:
-        x1, y1, x2, y2 = max(x1, 0), max(y1, 0), min(x2, whole[2]), min(y2, whole[3])
-    if max((x2 - x1) / (whole[2] - whole[0]), (y2 - y1) / (whole[3] - whole[1])) > 0.75 or x2 <= x1 or y2 <= y1:
-        return whole
-    margin = max(0.14 * max(x2 - x1, y2 - y1), (_PANEL_WIDTH / _MOST_ZOOM / 2 - (x2 - x1)) / 2)
+def _surroundings(panel: Panel, share: float) -> Xyxy:
+    x1, y1, x2, y2 = hull([box.xyxy for box in panel.boxes if not box.faint] or [_extent(panel, crop=True)])
+    margin = share * max(x2 - x1, y2 - y1, 0.01)
     return x1 - margin, y1 - margin, x2 + margin, y2 + margin
 
 
@@ -139,7 +138,7 @@ def _view(window: Xyxy, bounds: Xyxy) -> View:
     return View(scale, shift_x, shift_y, bounds, _SHEET_TEXT * 0.9, 3)
 
 
-def _draw_window(canvas: Canvas, panel: Panel, view: View) -> None:
+def _draw_window(canvas: Canvas, panel: Panel, view: View, crop: bool = False) -> None:
     x1, y1, x2, y2 = view.box((0, 0, *panel.picture.size))
     left, top = math.ceil(max(x1, view.bounds[0])), math.ceil(max(y1, view.bounds[1]))
     right, bottom = math.floor(min(x2, view.bounds[2])), math.floor(min(y2, view.bounds[3]))
@@ -152,7 +151,7 @@ def _draw_window(canvas: Canvas, panel: Panel, view: View) -> None:
         part = panel.picture.resize((right - left, bottom - top), Image.Resampling.BICUBIC, (x1, y1, x2, y2), 2.0)
         _add_picture(canvas, panel, view, part, left, top)
     canvas.rectangles([view.bounds], INK, 1, 0.2)
-    canvas.clip = view.bounds
+    canvas.clip = (left, top, max(left, right), max(top, bottom)) if crop else view.bounds
     draw_shapes(canvas, panel, view)
     canvas.clip = None
     if panel.key:
@@ -162,5 +161,5 @@ def _draw_window(canvas: Canvas, panel: Panel, view: View) -> None:
 def close_up(panel: Panel, fonts: Fonts) -> Canvas:
     """Just the surroundings of the boxes, without title or key."""
     canvas = Canvas(_CLOSE_UP_WIDTH, _CLOSE_UP_WIDTH * 3 // 4, fonts)
-    _draw_window(canvas, panel, _view(_window(panel, crop=False), (0, 0, canvas.width, canvas.height)))
+    _draw_window(canvas, panel, _view(_surroundings(panel, _CLOSE_UP_MARGIN), (0, 0, canvas.width, canvas.height)))
     return canvas

@@ -1,5 +1,6 @@
 """One panel's heat, grid, boxes and labels, drawn into a part of the canvas."""
 
+import itertools
 import math
 from collections import defaultdict
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from anchorviz.render.scene import INK, WHITE, Box, Grid, Heat, KeyEntry, Panel
 from anchorviz.spec.checks import Xyxy
 
 _MOST_LABELS = 300
-_HEAT_OPACITY = 0.7
+_HEAT_OPACITY = 0.55
 # In line widths: a finer grid would only veil the picture.
 _FINEST_GRID = 2.5
 
@@ -64,16 +65,14 @@ def draw_shapes(canvas: Canvas, panel: Panel, view: View) -> None:
         # A small box gets a thinner line, which would otherwise fill it.
         width = max(1, round(view.line / 3)) if box.faint else max(1, min(view.line, round(min(x2 - x1, y2 - y1) / 8)))
         groups[not box.faint, box.colour, box.dashed, width].append(_crisp((x1, y1, x2, y2), width, view))
-    # Faint boxes, then every halo, then the lines, so that no halo dims a neighbour's line.
-    for (is_bold, colour, dashed, width), boxes in groups.items():
-        halo = width + 2 * max(1, round(width / 4))
-        if not is_bold:
-            canvas.rectangles(boxes, colour, width, 0.85, 2 * width * dashed)
-        else:
-            canvas.rectangles(boxes, INK, halo, 0.7, max(2, width) * dashed)
-    for (is_bold, colour, dashed, width), boxes in groups.items():
-        if is_bold:
-            canvas.rectangles(boxes, colour, width, 1, max(2, width) * dashed)
+    # Faint boxes go under bold ones, and each kind's halos under its lines, so that none dims a neighbour's line.
+    for bold, is_halo in itertools.product((False, True), (True, False)):
+        for (is_bold, colour, dashed, width), boxes in groups.items():
+            dash = max(2, width) * dashed
+            if is_bold == bold and is_halo:
+                canvas.rectangles(boxes, INK, width + 2 * max(1, round(width / 4)), 0.7 if bold else 0.35, dash)
+            elif is_bold == bold:
+                canvas.rectangles(boxes, colour, width, 1, dash)
     if panel.centre:
         radius = min(1.7 * view.line, 1.7 * max((key[3] for key in groups), default=view.line))
         canvas.disc(*view.point(*panel.centre), radius * 1.4, INK)

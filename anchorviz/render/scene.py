@@ -11,7 +11,7 @@ from anchorviz.spec.checks import Xyxy
 
 # Okabe and Ito's colour-blind-safe set, then two that differ from it in lightness.
 PALETTE = ("#56B4E9", "#F0E442", "#009E73", "#E69F00", "#CC79A7", "#D55E00", "#0072B2", "#B8F0DC", "#785EF0")
-WHITE, INK = "#FFFFFF", "#1B1F24"
+WHITE, INK, ALARM = "#FFFFFF", "#1B1F24", "#FF1F5B"
 
 
 def colour_of(number: int) -> str:
@@ -23,7 +23,7 @@ class Box(NamedTuple):
     colour: str
     label: str = ""
     dashed: bool = False
-    # Thin and without a halo: context rather than subject.
+    # Thin: context rather than subject.
     faint: bool = False
     # Tried when the label finds no room.
     short_label: str = ""

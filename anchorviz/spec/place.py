@@ -62,8 +62,8 @@ class Place:
         count = sum(layout.levels[n].rows * layout.levels[n].cols * len(chosen) for n, chosen in shapes.items())
         if count > limits.RECTANGLES:
             raise UsageError(
-                f"--all selects {count:,} anchors, past the limit of {limits.RECTANGLES:,} a figure or table; "
-                "use a coarser --grid, one --level, draw --heat, or boxes -o FILE.npy"
+                f"--all selects {count:,} anchors, past the limit of {limits.RECTANGLES:,} a table; "
+                "use a coarser --grid or one --level, or write them with boxes -o FILE.npy"
             )
         sites = [
             Site(number, row, col, shape)

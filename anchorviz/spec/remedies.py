@@ -16,8 +16,9 @@ def remedies(spec: AnchorSpec, reasons: Collection[str]) -> Iterator[Remedy]:
     changes: list[_Change] = []
     if "too small" in reasons or "between cell centres" in reasons:
         changes += [partial(_input_times, 1.5), partial(_input_times, 2), _finer_level, partial(_sizes_times, 0.5)]
-    if "between cell centres" in reasons:
         changes.append(_half_strides)
+    if "too small" in reasons or "too large" in reasons:
+        changes.append(_sizes_between)
     if "too large" in reasons:
         changes += [partial(_input_times, 0.75), _coarser_level, partial(_sizes_times, 1.5)]
     if "too wide" in reasons or "too tall" in reasons:
@@ -72,6 +73,16 @@ def _sizes_times(factor: float, spec: AnchorSpec) -> Remedy:
     return f"anchors {factor:g} times the size", spec.with_levels(
         tuple(_with_sizes(each, factor) for each in spec.level_specs)
     )
+
+
+def _sizes_between(spec: AnchorSpec) -> Remedy | None:
+    levels = spec.level_specs
+    if any(len(level.sizes or ()) != 1 for level in levels):
+        return None
+    filled = (
+        each.replace(sizes=[size * 2 ** (n / 3) for size in each.sizes or () for n in (0, -1, 1)]) for each in levels
+    )
+    return "three sizes an octave", spec.with_levels(tuple(filled))
 
 
 def _more_ratios(wide: bool, tall: bool, spec: AnchorSpec) -> Remedy | None:

@@ -37,10 +37,13 @@ def percent(share: float) -> str:
     return f"{min(share, 0.999) if share < 1 - 1e-9 else share:.1%}"
 
 
-def iou_text(iou: float) -> str:
-    """Rounded down, so that a miss does not pass for the threshold.
+def iou_text(iou: float, threshold: float) -> str:
+    """Two decimals, unless they would pass for nothing, or lift a miss to the threshold.
 
-    >>> iou_text(0.497), iou_text(0.7)
-    ('0.49', '0.70')
+    >>> [iou_text(iou, 0.5) for iou in (0.817, 0.497, 0.49999, 0.003)]
+    ['0.82', '0.497', '<0.5', '<0.01']
     """
-    return f"{int(iou * 100 + 1e-4) / 100:.2f}"
+    if 0 < iou < 0.005:
+        return "<0.01"
+    texts = (f"{iou:.{digits}f}" for digits in (2, 3))
+    return next((text for text in texts if iou >= threshold or float(text) < threshold), f"<{threshold:g}")

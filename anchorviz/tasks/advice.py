@@ -1,6 +1,6 @@
 """What would cover more, with each claim recomputed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,12 @@ class Advice(NamedTuple):
     text: str
     recall: float
     spec: AnchorSpec
+
+
+def advice_lines(audit: Audit, advice: Sequence[Advice]) -> list[str]:
+    """For people: while anything is missed, the last line points to fitting."""
+    pointer = "anchorviz fit searches for the sizes and ratios that suit this data"
+    return [each.text for each in advice] + [pointer] * (audit.recall < 1)
 
 
 def advise(audit: Audit, *, device: Device = "auto") -> list[Advice]:

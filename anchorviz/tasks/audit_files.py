@@ -22,7 +22,7 @@ from anchorviz.render.scene import WHITE, Box, Panel, colour_of
 from anchorviz.spec.choices import FIGURE_AND_PAGE_SUFFIXES, FIGURE_SUFFIXES
 from anchorviz.spec.text import iou_text, percent, printable
 from anchorviz.tasks import audit_tables
-from anchorviz.tasks.advice import CAVEAT, Advice, advise
+from anchorviz.tasks.advice import CAVEAT, Advice, advice_lines, advise
 from anchorviz.tasks.audit import STATUSES, Audit, sample_of
 from anchorviz.tasks.audit import audit as run_audit
 from anchorviz.tasks.drawing import grid_of
@@ -56,7 +56,10 @@ def save_audit(
 def save_fit_chart(fit: Fit, path: AnyPath) -> None:
     """The held-out objects against the anchors before and after."""
     suffix = check_output(path, FIGURE_SUFFIXES, fit.held_out.inputs_like(path))
-    audits = {"before: ": run_audit(fit.held_out, fit.start), "after: ": run_audit(fit.held_out, fit.trial)}
+    audits = {
+        "held-out objects before: ": run_audit(fit.held_out, fit.start),
+        "after fitting to the others: ": run_audit(fit.held_out, fit.trial),
+    }
     write_bytes(path, scatter_chart([scatter_of(audit, title) for title, audit in audits.items()], suffix))
 
 
@@ -66,7 +69,7 @@ def scatter_of(audit: Audit, title: str = "") -> Scatter:
     boxes, reason = audit.inputs.boxes[chosen], audit.coverage.reason[chosen]
     counts = {"": audit.covered, **audit.reasons}
     objects = {name: (boxes[:, 2:] - boxes[:, :2])[reason == REASONS.index(name)].clip(1e-3) for name in counts}
-    layout = audit.spec.layout(*audit.inputs.input_sizes[np.bincount(audit.inputs.input_of).argmax()], resize=False)
+    layout = audit.inputs.commonest_layout(audit.spec)
     title += f"recall {percent(audit.recall)}, mean best IoU {audit.mean_best_iou:.3f}"
     return Scatter(
         title[0].upper() + title[1:],
@@ -86,7 +89,7 @@ def _report(audit: Audit, advice: Sequence[Advice], fonts: Fonts) -> str:
         title=printable(Path(audit.dataset.source).resolve().name),
         subtitle=printable(audit_tables.describe(audit)),
         headline=audit_tables.headline(audit),
-        advice=[each.text[0].upper() + each.text[1:] for each in advice],
+        advice=advice_lines(audit, advice),
         caveat=CAVEAT,
         charts=[(description, data_uri(chart, "png")) for description, chart in charts],
         crops=list(_crops(audit, fonts)),
@@ -118,8 +121,5 @@ def _crops(audit: Audit, fonts: Fonts) -> Iterator[tuple[str, str, str]]:
         x1, y1, x2, y2 = dataset.boxes[number]
         caption = f"{printable(shown.objects[0][1], 60)}: {REASONS[audit.coverage.reason[number]] or 'covered'}"
         name = printable(base_name(dataset.pictures[picture]), 60) + " (picture not found)" * (not shown.path)
-        yield (
-            caption,
-            f"IoU {iou_text(audit.best_iou[number])}, {x2 - x1:.0f}×{y2 - y1:.0f} px in {name}",
-            data_uri(crop, "jpeg"),
-        )
+        iou = iou_text(audit.best_iou[number], audit.spec.matcher.positive)
+        yield caption, f"IoU {iou}, {x2 - x1:.0f}×{y2 - y1:.0f} px in {name}", data_uri(crop, "jpeg")

@@ -20,7 +20,7 @@ def describe(audit: Audit) -> str:
     skipped = audit.dataset.skipped.total()
     counts = f"{counted(audit.objects, 'object')} in {counted(len(audit.dataset.pictures), 'image')}"
     resize = f", input size {audit.spec.resize.size}" if audit.spec.resize else ""
-    counts += f" ({skipped:,} skipped)" * bool(skipped)
+    counts += f", {counted(skipped, 'more box')} skipped" * bool(skipped)
     return f"{counts}; {audit.spec.describe()}{resize}; {audit.spec.matcher.describe()}"
 
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from anchorviz.errors import UsageError
 from anchorviz.files.pictures import as_picture
 from anchorviz.render.fonts import Fonts
-from anchorviz.render.scene import PALETTE, Box, Heat, Panel, colour_of
+from anchorviz.render.scene import PALETTE, Box, Heat, Panel, colour_of, hull
 from anchorviz.spec.anchor_spec import AnchorSpec
 from anchorviz.spec.edges import edge_tables
-from anchorviz.spec.layout import Layout
+from anchorviz.spec.layout import Layout, Site
 from anchorviz.spec.place import Place, one_or_many
 from anchorviz.spec.text import counted, shape_label
 from anchorviz.tasks.drawing import Drawing, grid_of
@@ -22,6 +23,8 @@ from anchorviz.tasks.listing import Anchor, list_anchors
 # More rectangles than this in one panel read as tartan, so they are shown as a heat map.
 _MOST_IN_A_PANEL = 100
 _HEAT_SAMPLES = 600
+# One level of a detector is enlarged when its anchors span less than this share of the picture.
+_SPECK = 0.2
 
 
 @dataclass(frozen=True)
@@ -61,28 +64,30 @@ def draw_place(
     picture = as_picture(source)
     layout = spec.layout(picture.height, picture.width)
     centre = replace(place, everywhere=False)
-    at_centre = list_anchors(layout, centre.sites(layout))
-    anchors = list_anchors(layout, place.sites(layout)) if place.everywhere and not look.heat else at_centre
-    cells = centre.cells(layout)
-    panels = []
-    for level, cell in cells.items():
-        bold, faint = ([anchor for anchor in some if anchor.level == level] for some in (at_centre, anchors))
-        panel = cell_panel(picture, layout, level, cell, bold)
-        if look.heat or (place.everywhere and len(faint) > _MOST_IN_A_PANEL):
-            heat = _density(layout, level, [anchor.shape for anchor in bold])
-            panels.append(replace(panel, heat=heat, zoom=look.zoom))
-        elif place.everywhere:
-            panels.append(replace(panel, boxes=[*map(_faint_box, faint), *panel.boxes], zoom=look.zoom))
-        else:
-            panels.append(replace(panel, zoom=look.zoom or len(cells) > 1))
+    cells, panels, listed = centre.cells(layout), [], []
+    for number, cell in cells.items():
+        shapes, level = centre.shape_numbers(layout, number), layout.levels[number]
+        anchors = list_anchors(layout, [Site(number, *cell, shape) for shape in shapes])
+        panel = replace(cell_panel(picture, layout, number, cell, anchors), zoom=look.zoom)
+        if look.heat or (place.everywhere and level.rows * level.cols * len(shapes) > _MOST_IN_A_PANEL):
+            panel = replace(panel, heat=_density(layout, number, shapes))
+        elif place.everywhere and shapes:
+            anchors = list_anchors(layout, replace(place, levels=(number,), shapes=tuple(shapes)).sites(layout))
+            panel = replace(panel, boxes=[*map(_faint_box, anchors), *panel.boxes])
+        elif len(cells) > 1 or (len(layout.levels) > 1 and not look.crop and _is_a_speck(panel)):
+            panel = replace(panel, zoom=True)
+        panels.append(panel)
+        listed += anchors
 
     def page() -> str:
         from anchorviz.render.explorer import explorer_page  # jinja2 is slow to import
 
+        if place.everywhere or look != Look(font=look.font):
+            raise UsageError("--all, --heat, --zoom and --crop are for figures; a page shows one centre at a time")
         name = os.path.basename(source) if isinstance(source, str | os.PathLike) else None
         return explorer_page(picture, name, spec, layout, centre, spec_flags)
 
-    return Drawing(panels, Fonts(look.font), look.crop, source, anchors, page)
+    return Drawing(panels, Fonts(look.font), look.crop, source, listed, page)
 
 
 def cell_panel(
@@ -100,6 +105,11 @@ def cell_panel(
         title=f"Level {number}: step {level.describe_step()}",
         subtitle=f"{level.rows}×{level.cols} cells, {counted(level.count, 'anchor')}; cell row {row}, column {col}",
     )
+
+
+def _is_a_speck(panel: Panel) -> bool:
+    x1, y1, x2, y2 = hull([box.xyxy for box in panel.boxes])
+    return max(x2 - x1, y2 - y1) < _SPECK * max(panel.picture.size)
 
 
 def _box(anchor: Anchor) -> Box:

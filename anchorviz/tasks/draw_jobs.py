@@ -22,7 +22,7 @@ from anchorviz.spec.place import Place
 from anchorviz.tasks.draw import Look, draw_place
 from anchorviz.tasks.listing import Anchor, Notation, list_anchors
 
-_ENDING = "_anchors"
+_ENDINGS = ("_anchors", "_compare", "_match", "_detections")
 
 
 class DrawJob(NamedTuple):
@@ -41,20 +41,23 @@ class DrawJob(NamedTuple):
 class Drawn(NamedTuple):
     layout: Layout | None
     anchors: list[Anchor]
+    was_there: bool
 
 
 def run_job(job: DrawJob) -> Drawn:
-    is_done = job.output is None or (job.skip_existing and os.path.exists(job.output))
-    if is_done and not job.notation:
-        return Drawn(None, [])
-    if job.output and not is_done:
+    was_there = bool(job.skip_existing and job.output and os.path.exists(job.output))
+    if was_there and not job.notation:
+        return Drawn(None, [], was_there)
+    drawing = None
+    if job.output and not was_there:
         check_output(job.output, FIGURE_AND_PAGE_SUFFIXES, [job.picture if isinstance(job.picture, str) else None])
         drawing = draw_place(job.picture, job.spec, job.place, job.look, job.spec_flags)
+    size = drawing.panels[0].picture.size[::-1] if drawing else job.picture
+    layout = job.spec.layout(*(measure(size) if isinstance(size, str) else size))
+    anchors = list_anchors(layout, job.place.sites(layout), job.notation) if job.notation else []
+    if drawing and job.output:
         drawing.save(job.output)
-        layout = job.spec.layout(*drawing.panels[0].picture.size[::-1])
-    else:
-        layout = job.spec.layout(*(measure(job.picture) if isinstance(job.picture, str) else job.picture))
-    return Drawn(layout, list_anchors(layout, job.place.sites(layout), job.notation) if job.notation else [])
+    return Drawn(layout, anchors, was_there)
 
 
 def run_jobs(jobs: Sequence[DrawJob]) -> list[Drawn | AnchorvizError]:
@@ -80,7 +83,7 @@ def gather_pictures(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
             )
         for path in paths:
             found.setdefault(os.path.abspath(path), path)
-    figures = {Path(path).stem + _ENDING for path in found}
+    figures = {Path(path).stem + ending for path in found for ending in _ENDINGS}
     own = [path for path in found.values() if Path(path).stem in figures]
     return [path for path in found.values() if Path(path).stem not in figures], own
 
@@ -89,7 +92,7 @@ def is_folder(output: str) -> bool:
     return output.endswith(("/", os.sep)) or os.path.isdir(output)
 
 
-def output_for(picture: str | None, output: str | None, suffix: str = ".png", ending: str = _ENDING) -> str:
+def output_for(picture: str | None, output: str | None, suffix: str = ".png", ending: str = "_anchors") -> str:
     """`cat_anchors.png` in the current folder or in `output`, which is made if need be; or `output` itself."""
     if output is not None and not is_folder(output):
         return output

@@ -213,8 +213,13 @@ byId("copy").onclick = () => {
   byId("copy").textContent = document.execCommand("copy") ? "Copied" : "Press Ctrl+C";
 };
 
-const margin = 0.05 * Math.max(width, height);
-stage.setAttribute("viewBox", [-margin, -margin, width + 2 * margin, height + 2 * margin].join(" "));
+// Room for the anchors that the page opens with, but not so much that the picture gets small.
+const opening = start.levels.flatMap((level) => anchorsAt(layout, view, level));
+const [marginX, marginY] = [width, height].map((side, axis) => {
+  const overhang = Math.max(0, ...opening.flatMap(({ box }) => [-box[axis], box[axis + 2] - side]));
+  return Math.min(overhang, 0.25 * side) + 0.03 * Math.max(width, height);
+});
+stage.setAttribute("viewBox", [-marginX, -marginY, width + 2 * marginX, height + 2 * marginY].join(" "));
 addSliders("sizes", ...(layout.unit === "pixels" ? [4, Math.max(frame.width, frame.height)] : [0.02, 1.2]));
 addSliders("ratios", 1 / 8, 8);
 for (const [unit] of controls.unit ? layout.levels[0].unit_lengths : []) {

@@ -96,6 +96,7 @@ def text(spec: AnchorSpec) -> list[str]:
         *(f"    {line}" for line in (*body, "return model")),
         "",
         "",
+        "# Weights learnt with other anchors need training again.",
         *usage,
     ]
 

@@ -1,0 +1,57 @@
+"""Free shapes by mean IoU, with no grid."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from anchorviz import limits
+from anchorviz.core.boxes import shape_iou
+from anchorviz.core.device import Device, pick_device
+from anchorviz.core.search import Objective, search
+from anchorviz.core.search_space import SearchSpace
+from anchorviz.files.dataset import Dataset
+from anchorviz.spec import checks
+from anchorviz.spec.anchor_spec import AnchorSpec, LevelSpec
+from anchorviz.spec.tuning import Tunable
+from anchorviz.tasks.audit import resized, sample_of
+from anchorviz.tasks.fit_search import POOL, check_variety
+
+
+class ShapeFit(NamedTuple):
+    # (width, height), smallest first.
+    shapes: list[tuple[float, float]]
+    mean_best_iou: float
+    unit: str
+
+
+def fit_shapes(
+    dataset: Dataset, count: int, spec: AnchorSpec | None = None, *, seed: int = 0, device: Device = "auto"
+) -> ShapeFit:
+    """The classic k-means question: `count` free shapes by mean IoU, with no grid, scored on the whole set.
+
+    It needs no picture sizes, unless a `spec` is given, whose resize is then applied first.
+    """
+    count, chosen = checks.whole_number("--shapes", count, 1, limits.FITTED_SHAPES), pick_device(device)
+    is_normalized = dataset.with_boxes().normalized[dataset.picture]
+    if spec and spec.resize:
+        boxes, unit = resized(dataset.with_sizes(), spec).boxes, "the network input's pixels"
+    elif is_normalized.any():
+        extents = np.where(dataset.normalized[:, None], 1, dataset.sizes_hw[:, ::-1]).clip(1).astype(np.float32)
+        boxes, unit = dataset.boxes / np.tile(extents, 2)[dataset.picture], "shares of the picture's sides"
+    else:
+        boxes, unit = dataset.boxes, "pixels"
+    check_variety(dataset, boxes, count)
+    sides = torch.from_numpy((boxes[:, 2:] - boxes[:, :2]).T.copy()).clamp_min(limits.SMALLEST_SIZE)
+    pool = sides[:, sample_of(len(boxes), POOL)]
+    # Squares of distinct sizes, to start from.
+    squares = tuple((side, side) for side in float(pool.median()) * 2 ** (np.arange(count) / count))
+    tunable = Tunable(AnchorSpec(unit="pixels", levels=(LevelSpec(shapes=squares),)))
+    space = SearchSpace(tunable, [(10 * limits.SMALLEST_SIZE, limits.COORDINATE / 10)])
+    best = search(space, Objective("iou", None, pool), checks.whole_number("--seed", seed, 0, 2**63 - 1))[0]
+    shapes = list(tunable.spec_for(best.exp().tolist()).level_specs[0].shapes or ())
+    sides = sides.to(chosen)
+    found = sides.new_tensor(shapes).T[:, :, None]
+    total = math.fsum(shape_iou(found, some[:, None]).amax(0).sum() for some in sides.split(1 << 14, 1))
+    return ShapeFit(shapes, total / len(boxes), unit)
