@@ -97,3 +97,12 @@ def test_of_tied_anchors_the_nearest_is_shown():
     best = av.match(layout, [[38, 58, 43, 63]]).best
     assert layout.site(int(best.pairs.anchor))[1:3] == (60, 40)
     assert best.ties.tolist() == [45 * 45]
+
+
+@pytest.mark.parametrize("force", ["ties-own", "greedy"])
+def test_a_crowd_of_tiny_objects_equals_brute_force(force):
+    layout, matcher = av.preset("torchvision-retinanet").layout(96, 128, resize=False), av.Matcher(force=force)
+    corners = torch.tensor(np.random.default_rng(0).uniform(0, [120, 90, 9, 9], (400, 4))).float()
+    truth = torch.cat([corners[:, :2], corners[:, :2] + corners[:, 2:]], 1)
+    expected = brute_force(av.anchors(layout, device="cpu"), truth, matcher)
+    assert torch.equal(labels_of(av.match(layout, truth, matcher)), expected)

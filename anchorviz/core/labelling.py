@@ -1,5 +1,6 @@
 """The IoU labelling rule, stated once for layouts and explicit anchors, one picture or many."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import torch
@@ -12,7 +13,7 @@ from anchorviz.spec.rules import Matcher
 # A cut that no IoU reaches.
 _NONE = 2.0
 _LOW_BITS = (1 << 31) - 1
-_RIVALS_AT_ONCE = 1 << 21
+_RIVALS_AT_ONCE = 1 << 19
 # Up to this many pairs, trying all is quicker than finding the neighbours.
 _FEW_RIVALS = 1000
 
@@ -117,17 +118,26 @@ def _rivals(source: Source, weak: Pairs) -> list[Pairs]:
     """Other objects that overlap a weakly forced anchor at least as much, and so may own it."""
     if not len(weak.anchor):
         return []
+    if len(weak.anchor) > _FEW_RIVALS:
+        # In a crowd of small objects, many tie for each anchor.
+        weak, _ = _owners(weak)
     corners = source.anchor_corners(weak)
     neighbour, first, count = _neighbours(source, weak.object, corners)
-    pieces = 1 + int(count.sum()) // _RIVALS_AT_ONCE
-    found, done = [], 0
-    for some_first, some_count in zip(first.tensor_split(pieces), count.tensor_split(pieces), strict=True):
-        pair, place = ranges(some_first, some_count)
-        rivals = weak.take(pair.add_(done))._replace(object=neighbour.index_select(0, place))
-        iou = corner_iou(corners.index_select(1, pair), source.corners.index_select(1, rivals.object))
-        found.append(rivals._replace(iou=iou).where(iou >= rivals.iou))
-        done += len(some_count)
+    found = []
+    for pair, place in _ranges_in_pieces(first, count):
+        rival = neighbour.index_select(0, place)
+        iou = corner_iou(corners.index_select(1, pair), source.corners.index_select(1, rival))
+        kept = (iou == weak.iou.scatter_reduce(0, pair, iou, "amax").index_select(0, pair)).nonzero().view(-1)
+        found.append(weak.take(pair[kept])._replace(object=rival[kept], iou=iou[kept]))
     return found
+
+
+def _ranges_in_pieces(first: Tensor, count: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
+    pieces, done = 1 + int(count.sum()) // _RIVALS_AT_ONCE, 0
+    for some_first, some_count in zip(first.tensor_split(pieces), count.tensor_split(pieces), strict=True):
+        run, place = ranges(some_first, some_count)
+        yield run.add_(done), place
+        done += len(some_count)
 
 
 def _neighbours(source: Source, owner: Tensor, corners: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -153,8 +163,17 @@ def _neighbours(source: Source, owner: Tensor, corners: Tensor) -> tuple[Tensor,
     reached = (origin + source.corners[2].long()).index_select(0, order).cummax(0).values
     hull_x = origin.index_select(0, owners) + hull[::2].long()
     first = torch.searchsorted(reached, hull_x[0])
-    run, place = ranges(first, (torch.searchsorted(starts, hull_x[1], right=True) - first).clamp_min_(0))
-    near, own = order.index_select(0, place), owners.index_select(0, run)
-    touching = (corner_iou(hull.index_select(1, run), source.corners.index_select(1, near)) > 0) & (near != own)
-    counts = torch.bincount(own[touching], minlength=objects)
-    return near[touching], (counts.cumsum(0) - counts).index_select(0, owner), counts.index_select(0, owner)
+    count = (torch.searchsorted(starts, hull_x[1], right=True) - first).clamp_min_(0)
+    _, top, right, bottom = source.corners.index_select(1, order)
+    runs, places = [], []
+    for run, place in _ranges_in_pieces(first, count):
+        touches = (top.index_select(0, place) < hull[3].index_select(0, run)) & (
+            bottom.index_select(0, place) > hull[1].index_select(0, run)
+        )
+        touches &= right.index_select(0, place) > hull[0].index_select(0, run)
+        runs.append(run[touches])
+        places.append(place[touches])
+    own, near = owners[torch.cat(runs)], order[torch.cat(places)]
+    is_other = own != near
+    counts = torch.bincount(own[is_other], minlength=objects)
+    return near[is_other], (counts.cumsum(0) - counts).index_select(0, owner), counts.index_select(0, owner)

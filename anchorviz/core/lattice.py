@@ -25,26 +25,30 @@ _SLACK = 2.0**-21
 
 @lru_cache(maxsize=512)
 def _tables(layout: Layout) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
-    """Per field, axis, layout and shape: the grid's geometry [7, 2, 1, S] and the anchors' indexing [2, 2, 1, S]."""
-    geometry, indexing = [], []
+    """By field, axis, layout and shape.
+
+    The geometry [7, 2, 1, S] is side, step, last cell, an `Axis`'s multiplier, divisor and scale, and half side.
+    The indexing [2, 2, 1, S] is the index's step per cell, and its base, which y carries.
+    """
+    grids, indexing = [], []
     for level in layout.levels:
         x, y = axes_xy(layout, level)
+        grids.append((0, level.step_x, level.cols - 1, *x[1:], 0, 0, level.step_y, level.rows - 1, *y[1:], 0))
         per_row, per_col, per_shape = level.index_steps
-        grid_x, grid_y = (level.step_x, level.cols - 1, *x[1:]), (level.step_y, level.rows - 1, *y[1:])
-        for number, shape in enumerate(level.shapes):
-            geometry.append(
-                (
-                    shape.width,
-                    *grid_x,
-                    shape.width / 2 / x.scale,
-                    shape.height,
-                    *grid_y,
-                    shape.height / 2 / y.scale,
-                )
-            )
-            indexing.append((per_col, 0, per_row, level.start + number * per_shape))
-    floats, integers = np.array(geometry, np.float32).reshape(-1, 1, 2, 7), np.array(indexing).reshape(-1, 1, 2, 2)
-    return floats.T.copy(), integers.T.copy()
+        indexing.append((per_col, per_row, per_shape, level.start))
+    level_of, number = _numbering(tuple(level.per_cell for level in layout.levels))
+    geometry = np.array(grids, np.float64).reshape(-1, 2, 7).T[:, :, level_of]
+    geometry[0] = [[shape[side] for level in layout.levels for shape in level.shapes] for side in (2, 3)]
+    geometry[6] = geometry[0] / 2 / geometry[5]
+    steps = np.array(indexing).T[:, level_of]
+    steps[2], steps[3] = 0, steps[3] + number * steps[2]
+    return geometry.astype(np.float32, "C").reshape(7, 2, 1, -1), steps.copy("C").reshape(2, 2, 1, -1)
+
+
+@lru_cache(maxsize=16)
+def _numbering(per_cell: tuple[int, ...]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Each shape's level, and its place in the cell."""
+    return np.repeat(range(len(per_cell)), per_cell), np.concatenate([np.arange(count) for count in per_cell])
 
 
 class Lattice:

@@ -21,7 +21,7 @@ def encode(canvas: Canvas, suffix: str) -> bytes:
         return encode_jpeg(rasterise(canvas))
     from anchorviz.render.vector import encode_vector  # matplotlib.figure is slow to import
 
-    return encode_vector(canvas, np.asarray(rasterise(canvas, strokes=False).convert("RGBA")), suffix)
+    return encode_vector(canvas, rasterise(canvas, strokes=False), suffix)
 
 
 def encode_jpeg(image: Image.Image) -> bytes:

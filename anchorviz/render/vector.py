@@ -6,12 +6,14 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.artist import Artist
-from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
-from numpy.typing import NDArray
+from PIL import Image
 
 from anchorviz.render.canvas import Canvas
+from anchorviz.render.html import data_uri
+from anchorviz.render.png import encode_png
 
 _UNDATED: dict[str, dict[str, None]] = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}
 
@@ -30,14 +32,19 @@ def figure_bytes(figure: Figure, suffix: str) -> bytes:
     return file.getvalue()
 
 
-def encode_vector(canvas: Canvas, background_rgba: NDArray[Any], suffix: str) -> bytes:
+def encode_vector(canvas: Canvas, background: Image.Image, suffix: str) -> bytes:
     """SVG or PDF: the pictures as one image, and everything else as paths."""
 
     class Painted(Artist):
-        def draw(self, renderer: RendererBase) -> None:
-            context = renderer.new_gc()
-            renderer.draw_image(context, 0, 0, background_rgba[::-1])
-            context.restore()
+        def draw(self, renderer: Any) -> None:
+            if suffix == ".svg":
+                # matplotlib would encode the PNG itself, ten times more slowly.
+                link = {"xlink:href": data_uri(encode_png(background), "png")}
+                renderer.writer.element("image", attrib=link, width=str(canvas.width), height=str(canvas.height))
+            else:
+                context = renderer.new_gc()
+                renderer.draw_image(context, 0, 0, np.asarray(background.convert("RGBA"))[::-1])
+                context.restore()
             canvas.paint_strokes(renderer)
 
     with default_style():

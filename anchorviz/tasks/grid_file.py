@@ -31,6 +31,6 @@ def save_anchors(path: AnyPath, layout: Layout, place: Place, notation: Notation
             f"{count:,} anchors are past the limit of {limits.ANCHORS_IN_FILE:,} a file; use a coarser grid"
         )
     if notation != Notation("input") and not (notation == IN_PICTURE and layout.frame.is_unchanged):
-        chunks = (notation.of(layout, chunk).astype(np.float32) for chunk in chunks)
+        chunks = (notation.of(layout, chunk).astype(np.float32, "C") for chunk in chunks)
     write_boxes(path, chunks, count, COLUMNS[notation.format])
     return count

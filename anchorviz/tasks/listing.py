@@ -32,14 +32,16 @@ class Notation(NamedTuple):
 
     def of(self, layout: Layout, input_boxes: Any) -> NDArray[np.float64]:
         """[N, 4], from xyxy in the network input's pixels."""
-        boxes = np.array(input_boxes, np.float64).reshape(-1, 4)
+        # Column by column in memory, which makes the steps below several times faster on a whole grid.
+        boxes = np.array(np.reshape(input_boxes, (-1, 4)), np.float64, order="F")
         frame = layout.frame
         if self.coords != "input" and not frame.is_unchanged:
             boxes = frame.to_picture(boxes)
         if self.coords == "normalized":
             boxes /= (frame.picture_width, frame.picture_height) * 2
         if self.format == "cxcywh":
-            boxes = np.hstack([(boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]])
+            boxes[:, 2:] -= boxes[:, :2]
+            boxes[:, :2] += boxes[:, 2:] / 2
         return boxes
 
     def tuples(self, layout: Layout, input_boxes: Any) -> list[Xyxy]:
