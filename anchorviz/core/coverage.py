@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from anchorviz.core.boxes import shape_iou, side_agreement
+from anchorviz.core.device import for_matching
 from anchorviz.core.labelling import best_iou, label
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.pairs import TooManyPairs
@@ -93,7 +94,7 @@ def cover(
     progress: Progress | None = None,
 ) -> Coverage:
     """Each object's best IoU and whether it is covered; `matched` also runs the matcher and explains the misses."""
-    batches = list(_batches(spec, objects, device, matched, progress))
+    batches = list(_batches(spec, objects, for_matching(device), matched, progress))
     joined = {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
     if matched:
         joined["shape_positives"] = joined["shape_positives"].sum(0)

@@ -30,6 +30,11 @@ def pick_device(device: Device = "auto") -> torch.device:
     return torch.device(device)
 
 
+def for_matching(device: torch.device) -> torch.device:
+    """Matching takes int64 maxima by scatter, which MPS lacks before torch 2.13 and macOS 15."""
+    return torch.device("cpu") if device.type == "mps" else device
+
+
 def allocate(shape: tuple[int, ...], device: torch.device, dtype: str = "float32", *, zeros: bool = False) -> Tensor:
     """On the CPU through NumPy, which asks for huge pages: that makes the first write several times faster."""
     if device.type == "cpu":

@@ -9,7 +9,7 @@ from torch import Tensor
 from anchorviz.core.anchors import check_fits_in_memory
 from anchorviz.core.boxes import as_boxes
 from anchorviz.core.coding import encode_checked, strides_of
-from anchorviz.core.device import Device, allocate, pick_device
+from anchorviz.core.device import Device, allocate, for_matching, pick_device
 from anchorviz.core.labelling import best_iou, label
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.pairs import ExplicitAnchors, Pairs, Source, smallest_per
@@ -145,12 +145,14 @@ def match(
 ) -> Matches:
     """Match objects, Tensor[G, 4] xyxy in the network input's pixels, to a layout or to explicit anchors.
 
-    A layout brings its own matcher and coder. The work is done in float32, on `truth`'s device by default.
+    A layout brings its own matcher and coder. The work is done in float32, on `truth`'s device by default
+    (on the CPU in place of MPS).
 
     >>> match(torch.tensor([[0, 0, 10, 10], [20, 0, 30, 10]]), [[19, 0, 29, 10]]).pairs
     tensor([[1, 0]])
     """
-    truth = as_boxes(truth, device=None if device is None else pick_device(device)).detach().float()
+    truth = as_boxes(truth).detach().float()
+    truth = truth.to(for_matching(truth.device if device is None else pick_device(device)))
     if isinstance(anchors, Layout):
         lattice = Lattice([anchors], truth)
         return Matches(lattice, anchors.count, anchors, matcher or anchors.matcher, coder or anchors.coder)

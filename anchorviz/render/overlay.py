@@ -63,7 +63,7 @@ def draw_shapes(canvas: Canvas, panel: Panel, view: View) -> None:
     for box in panel.boxes:
         x1, y1, x2, y2 = view.box(box.xyxy)
         # A small box gets a thinner line, which would otherwise fill it.
-        width = max(1, round(view.line / 3)) if box.faint else max(1, min(view.line, round(min(x2 - x1, y2 - y1) / 8)))
+        width = min(view.line // 2 if box.faint else view.line, max(2, round(min(x2 - x1, y2 - y1) / 8)))
         groups[not box.faint, box.colour, box.dashed, width].append(_crisp((x1, y1, x2, y2), width, view))
     # Faint boxes go under bold ones, and each kind's halos under its lines, so that none dims a neighbour's line.
     for bold, is_halo in itertools.product((False, True), (True, False)):

@@ -85,13 +85,13 @@ def match_drawing(
 def _key(matched: PictureMatch, shown: list[_Shown]) -> list[KeyEntry]:
     layout, objects = matched.layout, matched.objects
     key = [KeyEntry("object", WHITE)] * (any(each.real for each in objects) or not objects)
-    key += [KeyEntry("object with no real positive", ALARM)] * (not all(each.real for each in objects))
+    key += [KeyEntry("missed object", ALARM)] * (not all(each.real for each in objects))
     sites = (layout.site(each.anchor) for each in shown)
     shapes = sorted({(site.shape, layout.levels[site.level].shapes[site.shape]) for site in sites})
     if len(shapes) <= _MOST_SHAPES_IN_THE_KEY:
         key += [KeyEntry(shape_label(shape.size, shape.ratio), colour_of(number)) for number, shape in shapes]
     else:
-        key.append(KeyEntry("in colours: positives, by shape"))
+        key.append(KeyEntry("colours: positive shapes"))
     if forced := [each for each in shown if each.forced]:
         key.append(
             KeyEntry("forced, or tied with it" if any(each.is_stand_in for each in forced) else "forced", INK, True)
@@ -119,7 +119,7 @@ def _anchor_box(shown: _Shown, matched: PictureMatch) -> Box:
     (xyxy,) = IN_PICTURE.tuples(matched.layout, shown.box)
     box = Box(xyxy, colour_of(matched.layout.site(shown.anchor).shape), dashed=shown.forced)
     if len(matched.objects) > _CROWD:
-        return box._replace(faint=shown.forced)
+        return box._replace(faint=not shown.forced)
     iou = iou_text(shown.iou, matched.layout.matcher.positive)
     return box._replace(label=f"IoU {iou}", short_label=iou)
 
