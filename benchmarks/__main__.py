@@ -7,7 +7,7 @@ from pathlib import Path
 
 JOBS = {
     "tensors": ["grid", "presets", "match", "nms"],
-    "figures": ["cold", "large", "folder", "batch"],
+    "figures": ["cold", "large", "formats", "folder", "batch"],
     "datasets": ["audit", "coco", "readers", "millions"],
     "fitting": ["yolo", "unusual"],
 }

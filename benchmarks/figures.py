@@ -31,6 +31,14 @@ def large(work):
     yield Row("Warm render, 12 MP", "`imshow` + `savefig`", *race(ours, theirs, rounds=3), 5)
 
 
+def formats(work):
+    (photo,) = data.photos(work / "photos", 1, 4000, 3000, vary=0)
+    for suffix in ".jpg", ".svg", ".pdf":
+        ours = partial(lambda path: av.draw(photo, crop=True).save(path), work / f"a{suffix}")
+        times = race(ours, partial(peer_scripts.pyplot, photo, work / f"b{suffix}"), rounds=1)
+        yield Row(f"Warm render, 12 MP, as {suffix}", "`imshow` + `savefig`", *times, 2)
+
+
 def folder(work):
     for job, count, size, sample in (
         ("500 photos around 889×500", 500, (889, 500), 100),

@@ -48,6 +48,8 @@ def grid(_folder):
             partial(d2l.multibox_prior, torch.empty(1, 0, height, width, device=DEVICE), SIZES, RATIOS),
             generator_call(AnchorGenerator(((32, 64, 128, 256, 512),), ((1.0,),)), layout),
             partial(fill, layout.count),
+            # A virtual machine can take a second to back fresh huge pages, which slows whoever touches them first.
+            rounds=11,
         )
         job = f"Whole grid, {height}×{width}×5"
         yield Row(job, "d2l `multibox_prior`", times[0], times[1], 10)

@@ -106,3 +106,10 @@ def test_a_crowd_of_tiny_objects_equals_brute_force(force):
     truth = torch.cat([corners[:, :2], corners[:, :2] + corners[:, 2:]], 1)
     expected = brute_force(av.anchors(layout, device="cpu"), truth, matcher)
     assert torch.equal(labels_of(av.match(layout, truth, matcher)), expected)
+
+
+@pytest.mark.parametrize("name", ["torchvision-retinanet", "yolov5"])
+def test_results_can_go_into_a_loss(name):
+    matches = av.match(av.preset(name).layout(64, 64), [[10, 10, 90, 120], [5, 5, 9, 9]])
+    results = matches.anchor, matches.object, matches.iou, matches.offsets, matches.best_iou, matches.ignored
+    assert not any(result.is_inference() for result in results)

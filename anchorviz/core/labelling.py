@@ -53,7 +53,7 @@ def label(source: Source, matcher: Matcher, floor: float) -> Labelled:
         forced = _greedy(source, pairs, cut, forced)
     if matcher.force_min_iou:
         forced = forced.where(forced.iou >= matcher.force_min_iou)
-    rivals = _rivals(source, forced.where(forced.iou < floor)) if matcher.force == "ties-own" else []
+    rivals = _rivals(source, forced, floor) if matcher.force == "ties-own" else []
 
     owned, slot = _owners(Pairs.joined([forced, pairs, *rivals]))
     slot = slot[: len(forced.anchor)]
@@ -114,10 +114,12 @@ def _is_held_better(held: Pairs, pairs: Pairs) -> Tensor:
     return outranks & (holder.anchor == pairs.anchor)
 
 
-def _rivals(source: Source, weak: Pairs) -> list[Pairs]:
+def _rivals(source: Source, forced: Pairs, floor: float) -> list[Pairs]:
     """Other objects that overlap a weakly forced anchor at least as much, and so may own it."""
-    if not len(weak.anchor):
+    is_weak = forced.iou < floor
+    if not is_weak.any():
         return []
+    weak = forced.where(is_weak)
     if len(weak.anchor) > _FEW_RIVALS:
         # In a crowd of small objects, many tie for each anchor.
         weak, _ = _owners(weak)

@@ -154,7 +154,8 @@ def match(
     truth = as_boxes(truth).detach().float()
     truth = truth.to(for_matching(truth.device if device is None else pick_device(device)))
     if isinstance(anchors, Layout):
-        lattice = Lattice([anchors], truth)
+        with torch.inference_mode():
+            lattice = Lattice([anchors], truth)
         return Matches(lattice, anchors.count, anchors, matcher or anchors.matcher, coder or anchors.coder)
     boxes = as_boxes(anchors, "anchor", truth.device).detach().float()
     if not len(boxes):
