@@ -32,7 +32,8 @@ _HOMES = {
     "tasks.match_figure": "draw_matches",
     "tasks.audit": "Audit audit",
     "tasks.advice": "Advice advise",
-    "tasks.audit_files": "save_audit save_fit_chart",
+    "tasks.audit_files": "save_audit",
+    "tasks.fit_chart": "save_fit_chart",
     "tasks.fit": "Fit fit",
     "tasks.fit_shapes": "ShapeFit fit_shapes",
 }
@@ -74,12 +75,12 @@ if TYPE_CHECKING:
     from anchorviz.tasks.audit import Audit as Audit
     from anchorviz.tasks.audit import audit as audit
     from anchorviz.tasks.audit_files import save_audit as save_audit
-    from anchorviz.tasks.audit_files import save_fit_chart as save_fit_chart
     from anchorviz.tasks.compare import compare as compare
     from anchorviz.tasks.draw import draw as draw
     from anchorviz.tasks.drawing import Drawing as Drawing
     from anchorviz.tasks.fit import Fit as Fit
     from anchorviz.tasks.fit import fit as fit
+    from anchorviz.tasks.fit_chart import save_fit_chart as save_fit_chart
     from anchorviz.tasks.fit_shapes import ShapeFit as ShapeFit
     from anchorviz.tasks.fit_shapes import fit_shapes as fit_shapes
     from anchorviz.tasks.match_figure import draw_matches as draw_matches

@@ -92,7 +92,8 @@ def decode(
         if not anchor or not offsets:
             raise UsageError("decode needs --anchor and --offsets, or a picture and --predictions")
         extra = anchor_options.given().keys() - {"--preset", "--spec", "--stride"}
-        if extra or thresholds or picture or size.given() or names or explain or output or how != NotationOptions():
+        for_figures = picture, size.given(), names, explain, output, crop, zoom, font
+        if extra or thresholds or any(for_figures) or how != NotationOptions():
             raise UsageError("--anchor and --offsets take only --preset, --spec, --stride, --level and --json")
         spec = options.only_spec(options.named_specs(anchor_options.preset, anchor_options.spec_file))
         anchors, rows = (

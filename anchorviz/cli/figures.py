@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 def figure_path(source: object, output: str | None, ending: str, only_on_request: bool) -> str | None:
     """Where a command's figure goes, checked; None when a table or JSON stands in for it."""
-    from anchorviz.tasks.draw_jobs import output_for
-
     if output is None and only_on_request:
         return None
+    from anchorviz.tasks.draw_jobs import output_for
+
     picture = source if isinstance(source, str) else None
     path = output_for(picture, output, ending=ending)
     check_output(path, FIGURE_SUFFIXES, [picture])

@@ -77,7 +77,7 @@ def fit(
     result = fit_dataset(dataset, spec, num_sizes=num_sizes, num_ratios=num_ratios, to=to, seed=seed, device=device)
     config = exports.export(result.spec, to, size.given() if to == "d2l" else None) if to else None
     if chart is not None:
-        from anchorviz.tasks.audit_files import save_fit_chart
+        from anchorviz.tasks.fit_chart import save_fit_chart
 
         save_fit_chart(result, chart)
     if output is not None:

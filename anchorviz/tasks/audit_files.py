@@ -19,14 +19,12 @@ from anchorviz.render.encode import encode
 from anchorviz.render.fonts import Fonts
 from anchorviz.render.html import data_uri, render_page
 from anchorviz.render.scene import WHITE, Box, Panel, colour_of
-from anchorviz.spec.choices import FIGURE_AND_PAGE_SUFFIXES, FIGURE_SUFFIXES
+from anchorviz.spec.choices import FIGURE_AND_PAGE_SUFFIXES
 from anchorviz.spec.text import iou_text, percent, printable
 from anchorviz.tasks import audit_tables
 from anchorviz.tasks.advice import CAVEAT, Advice, advice_lines, advise
 from anchorviz.tasks.audit import STATUSES, Audit, sample_of
-from anchorviz.tasks.audit import audit as run_audit
 from anchorviz.tasks.drawing import grid_of
-from anchorviz.tasks.fit import Fit
 from anchorviz.tasks.labelled import open_labelled
 from anchorviz.tasks.listing import IN_PICTURE
 
@@ -51,16 +49,6 @@ def save_audit(
     else:
         write_bytes(path, scatter_chart([scatter_of(audit)], suffix))
     return fonts.notes
-
-
-def save_fit_chart(fit: Fit, path: AnyPath) -> None:
-    """The held-out objects against the anchors before and after."""
-    suffix = check_output(path, FIGURE_SUFFIXES, fit.held_out.inputs_like(path))
-    audits = {
-        "held-out objects before: ": run_audit(fit.held_out, fit.start),
-        "after fitting to the others: ": run_audit(fit.held_out, fit.trial),
-    }
-    write_bytes(path, scatter_chart([scatter_of(audit, title) for title, audit in audits.items()], suffix))
 
 
 def scatter_of(audit: Audit, title: str = "") -> Scatter:
@@ -114,7 +102,7 @@ def _crops(audit: Audit, fonts: Fonts) -> Iterator[tuple[str, str, str]]:
         best = match(layout, audit.inputs.boxes[number], device="cpu").best
         # The file may be a scaled copy of the picture that was labelled.
         scale = np.array(shown.image.size * 2) / np.tile(dataset.sizes_hw[picture][::-1], 2)
-        boxes = [Box(tuple(box * scale), colour_of(0)) for box in IN_PICTURE.of(layout, best.boxes)]
+        boxes = [Box(tuple(box * scale), colour_of(0)) for box in IN_PICTURE.of(layout, best.boxes.tolist())]
         grids = [grid_of(layout, layout.levels[layout.site(index).level]) for index in best.pairs.anchor.tolist()]
         grid = grids[0]._replace(extent=tuple(grids[0].extent * scale)) if grids else None
         crop = encode(close_up(Panel(shown.image, [*boxes, Box(shown.objects[0][0], WHITE)], grid=grid), fonts), ".jpg")
