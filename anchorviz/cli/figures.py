@@ -46,7 +46,7 @@ def draw(
     how: NotationOptions,
     pictures: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[IMAGE]...", help="Pictures, folders or patterns.", show_default=False),
+        typer.Argument(metavar="IMAGE", help="Pictures, folders or patterns.", show_default=False),
     ] = None,
     output: Annotated[
         str | None,
@@ -54,7 +54,7 @@ def draw(
     ] = None,
     kind: Annotated[
         Literal["png", "jpg", "svg", "pdf", "html"] | None,
-        option("--type", help="The format in a folder. Default: png."),
+        option("--type", metavar="EXT", help="In a folder: png (default), jpg, svg, pdf or html."),
     ] = None,
     as_table: options.Table = False,
     as_json: options.Json = False,

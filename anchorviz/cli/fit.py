@@ -19,6 +19,8 @@ from anchorviz.spec.tuning import Tunable
 if TYPE_CHECKING:
     from anchorviz.tasks.fit import Fit, Score
 
+_TARGETS = "torchvision, mmdet, detectron2, yolov5 or d2l."
+
 
 def _search(name: str, help: str) -> Any:
     return option(name, metavar="N", help=help, panel="Search")
@@ -31,7 +33,10 @@ def fit(
     rule: RuleOptions,
     reading: DatasetOptions,
     output: Annotated[str | None, option("-o", "--output", metavar="FILE.toml", help="Write the fitted spec.")] = None,
-    to: Annotated[exports.Target | None, option("--to", help="Fit for this framework, and print its config.")] = None,
+    to: Annotated[
+        exports.Target | None,
+        option("--to", metavar="NAME", help=f"Fit for one of these and print its config: {_TARGETS}"),
+    ] = None,
     chart: Annotated[str | None, option("--chart", metavar="PATH", help="Write a before/after chart.")] = None,
     num_sizes: Annotated[
         int | None, _search("--num-sizes", "Sizes a level; for YOLO, shapes a level. Default: as now.")
@@ -131,7 +136,7 @@ def _print_fit(result: "Fit") -> None:
 def export(
     anchors: AnchorOptions,
     size: SizeOptions,
-    to: Annotated[exports.Target, option("--to", help="The framework.")],
+    to: Annotated[exports.Target, option("--to", metavar="NAME", help=_TARGETS)],
     output: Annotated[
         str | None, option("-o", "--output", metavar="PATH", help="Write it to a .py or .yaml file.")
     ] = None,

@@ -152,7 +152,7 @@ def solve(
 def presets(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="Print this one as a spec file.", show_default=False),
+        typer.Argument(metavar="NAME", help="Print this one as a spec file.", show_default=False),
     ] = None,
     output: Annotated[str | None, option("-o", "--output", metavar="FILE.toml", help="Write it to a file.")] = None,
     as_json: options.Json = False,

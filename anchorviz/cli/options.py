@@ -33,7 +33,7 @@ def _anchors(name: str, help: str, metavar: str | None = None) -> Any:
 
 
 Picture = Annotated[
-    str | None, typer.Argument(metavar="[IMAGE]", help="A picture; or give --h and --w.", show_default=False)
+    str | None, typer.Argument(metavar="IMAGE", help="A picture; or give --h and --w.", show_default=False)
 ]
 Json = Annotated[bool, option("--json", help="Print one JSON object.")]
 Output = Annotated[
@@ -41,7 +41,9 @@ Output = Annotated[
     option("-o", "--output", metavar="PATH", help="Where to write; the extension picks the format."),
 ]
 DeviceName = Literal["auto", "cpu", "cuda", "mps"]
-Device = Annotated[DeviceName, option("--device", help="For tensor work; auto takes CUDA, then MPS, then the CPU.")]
+Device = Annotated[
+    DeviceName, option("--device", metavar="NAME", help="auto (CUDA, then MPS, then the CPU), cpu, cuda or mps.")
+]
 Font = Annotated[str | None, option("--font", metavar="NAME", help="A font family or file.", panel="Figure")]
 Crop = Annotated[bool, option("--crop", help="Keep the picture's size where boxes overhang.", panel="Figure")]
 Zoom = Annotated[bool, option("--zoom", help="Show only the surroundings of the boxes, enlarged.", panel="Figure")]
@@ -55,7 +57,9 @@ Boxes = Annotated[
     list[str] | None,
     option("--box", metavar="X1,Y1,X2,Y2[,LABEL]", help="In the picture's pixels; repeatable."),
 ]
-UnitOption = Annotated[Unit | None, _anchors("--unit", "What a size measures. Default: area.")]
+UnitOption = Annotated[
+    Unit | None, _anchors("--unit", "What a size measures: area (default), height, sides or pixels.", "NAME")
+]
 Presets = Annotated[list[str] | None, _anchors("--preset", "A framework's detector; see `anchorviz presets`.", "NAME")]
 SpecFiles = Annotated[list[str] | None, _anchors("--spec", "A spec file.", "FILE.toml")]
 Levels = Annotated[list[str] | None, option("--level", metavar="N", help="Only these levels, from 0.", panel="Place")]
@@ -92,9 +96,9 @@ class AnchorOptions:
         list[str] | None, _anchors("--ratios", "Width/height, as 0.5, 1/2 or 1:2. Default: 1,2,0.5.", "LIST")
     ] = None
     unit: UnitOption = None
-    pairing: Annotated[Pairing | None, _anchors("--pairing", "first makes n+m-1 shapes (default); all makes n*m.")] = (
-        None
-    )
+    pairing: Annotated[
+        Pairing | None, _anchors("--pairing", "first makes n+m-1 shapes (default); all makes n*m.", "NAME")
+    ] = None
     grid: Annotated[str | None, _anchors("--grid", "A feature map's cells. Default: every pixel.", "ROWSxCOLS")] = None
     stride: Annotated[int | None, _anchors("--stride", "Cells N pixels apart.", "N")] = None
     preset: Presets = None
@@ -200,10 +204,11 @@ class NotationOptions:
         Coords,
         option(
             "--coords",
-            help="Print picture pixels (default), shares of its sides, or the network input's pixels.",
+            metavar="NAME",
+            help="pixels of the picture (default), normalized, or the network's input.",
         ),
     ] = "pixels"
-    box_format: Annotated[BoxFormat, option("--format", help="Print corners (default), or centre and sides.")] = "xyxy"
+    box_format: Annotated[BoxFormat, option("--format", metavar="NAME", help="xyxy (default) or cxcywh.")] = "xyxy"
 
     def notation(self) -> "Notation":
         from anchorviz.tasks.listing import Notation
@@ -211,7 +216,7 @@ class NotationOptions:
         return Notation(self.coords, self.box_format)
 
 
-def _rule(name: str, help: str, metavar: str | None = "IOU") -> Any:
+def _rule(name: str, help: str, metavar: str = "IOU") -> Any:
     return option(name, help=help, metavar=metavar, panel="Matching")
 
 
@@ -221,9 +226,9 @@ class RuleOptions:
         None
     )
     negative: Annotated[float | None, _rule("--negative", "Below it, background; in between, ignored.")] = None
-    force: Annotated[Force | None, _rule("--force", "How each object gets its best anchor. Default: greedy.", None)] = (
-        None
-    )
+    force: Annotated[
+        Force | None, _rule("--force", "greedy (default), none, best, ties-own or ties-claim.", "RULE")
+    ] = None
 
     def applied_to(self, spec: AnchorSpec) -> AnchorSpec:
         return spec.replace(matcher=overrides.with_rule(spec.matcher, self.positive, self.negative, self.force))

@@ -78,7 +78,8 @@ class _Table:
         heights, widths = (self.numbers.read([cell or "0" for cell in side]).tolist() for side in sides)
         if value := self.numbers.doubtful_value(self.header.separator):
             raise AnchorvizError(
-                f"{self.path}: {value} has a decimal mark or a thousands separator; save without the latter"
+                f"{self.path}: the mark in {value} may be for decimals or for thousands; "
+                "save the numbers without a thousands separator"
             )
         # A few stray rows must not decide what all the others mean.
         small = sum(np.count_nonzero(np.abs(boxes).max(1) < _NORMALIZED_BELOW) for boxes, *_ in chunks)
