@@ -206,6 +206,7 @@ REFUSALS = [
     ("draw --h 20000 --w 20000", "250 MP"),
     ("count -h 500", "-h"),
     ("count --h 500", "--w"),
+    ("export --preset yolov5", "torchvision, mmdet"),
     ("boxes --h 9 --w 9 -o a.txt", ".npy"),
     ("solve --h 9 --w 9 --box 5,5,1,9", "reversed"),
     ("match cat.jpg --box 1,2,inf,4", "finite"),

@@ -28,7 +28,7 @@ def note(*lines: str) -> None:
 
 
 def error(message: str) -> None:
-    _write(sys.stderr, [f"error: {printable(' '.join(message.splitlines()), 1500)}"])
+    _write(sys.stderr, [f"error: {printable(' '.join(map(str.strip, message.splitlines())), 1500)}"])
 
 
 def say_json(result: dict[str, Any]) -> None:
