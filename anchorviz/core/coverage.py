@@ -84,6 +84,18 @@ class Coverage:
     reason: NDArray[np.uint8] = field(default_factory=lambda: np.zeros(0, np.uint8))
     shape_positives: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
 
+    @property
+    def recall(self) -> float:
+        return float(self.covered.mean())
+
+    @property
+    def mean_best_iou(self) -> float:
+        return float(self.best_iou.mean(dtype=np.float64))
+
+    @property
+    def mean_fitness(self) -> float | None:
+        return None if self.fitness is None else float(self.fitness.mean(dtype=np.float64))
+
 
 def cover(
     spec: AnchorSpec,

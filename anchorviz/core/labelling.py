@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import corner_iou
-from anchorviz.core.pairs import Pairs, Source, largest_per, ranges, smallest_per
+from anchorviz.core.pairs import Pairs, Source, largest_per, ranges
 from anchorviz.spec.rules import Matcher
 
 # A cut that no IoU reaches.
@@ -48,7 +48,7 @@ def label(source: Source, matcher: Matcher, floor: float) -> Labelled:
 
     forced = pairs.where(pairs.iou == best.index_select(0, pairs.object))
     if matcher.force in ("best", "greedy"):
-        forced = _lowest_anchor(forced, objects)
+        forced = forced.lowest_anchor(objects)
     if matcher.force == "greedy":
         forced = _greedy(source, pairs, cut, forced)
     if matcher.force_min_iou:
@@ -72,10 +72,6 @@ def _owners(pairs: Pairs) -> tuple[Pairs, Tensor]:
     top = largest_per(slot, rank, len(anchor))
     shape = torch.empty_like(anchor).scatter_(0, slot, pairs.shape)
     return Pairs(anchor, _LOW_BITS - (top & _LOW_BITS), (top >> 31).int().view(torch.float32), shape), slot
-
-
-def _lowest_anchor(pairs: Pairs, objects: int) -> Pairs:
-    return pairs.where(pairs.anchor == smallest_per(pairs.object, pairs.anchor, objects)[pairs.object])
 
 
 def _greedy(source: Source, pool: Pairs, cut: Tensor, offers: Pairs) -> Pairs:
@@ -105,7 +101,7 @@ def _greedy(source: Source, pool: Pairs, cut: Tensor, offers: Pairs) -> Pairs:
             more = source.pairs(torch.where(starved, lower, _NONE))
             pool = Pairs.joined([pool, more.where(more.iou < cut[more.object])])
             cut = torch.where(starved, lower, cut)
-        offers = Pairs.joined([held, _lowest_anchor(left.where(left.iou == best[left.object]), objects)])
+        offers = Pairs.joined([held, left.where(left.iou == best[left.object]).lowest_anchor(objects)])
 
 
 def _is_held_better(held: Pairs, pairs: Pairs) -> Tensor:

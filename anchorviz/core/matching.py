@@ -12,7 +12,7 @@ from anchorviz.core.coding import encode_checked, strides_of
 from anchorviz.core.device import Device, allocate, for_matching, pick_device
 from anchorviz.core.labelling import best_iou, label
 from anchorviz.core.lattice import Lattice
-from anchorviz.core.pairs import ExplicitAnchors, Pairs, Source, smallest_per
+from anchorviz.core.pairs import ExplicitAnchors, Pairs, Source
 from anchorviz.core.ratio_rule import ratio_pairs
 from anchorviz.errors import UsageError
 from anchorviz.spec.layout import Layout
@@ -130,8 +130,7 @@ class Matches:
         ties = torch.bincount(tied.object, minlength=objects)
         apart = source.anchor_corners(tied) - source.corners.index_select(1, tied.object)
         distance = (apart[:2] + apart[2:]).square().sum(0).round(decimals=2)
-        tied = tied.where(distance == smallest_per(tied.object, distance, objects)[tied.object])
-        tied = tied.where(tied.anchor == smallest_per(tied.object, tied.anchor, objects)[tied.object])
+        tied = tied.lowest(distance, objects).lowest_anchor(objects)
         return BestAnchors(tied, source.anchor_corners(tied).T, self._encoded(tied), ties[tied.object])
 
 

@@ -26,6 +26,14 @@ class Pairs(NamedTuple):
     def where(self, mask: Tensor) -> "Pairs":
         return self.take(mask.nonzero().view(-1))
 
+    def lowest(self, values: Tensor, objects: int) -> "Pairs":
+        """Each object's pairs with the lowest of `values`, which has one entry a pair."""
+        least = values.new_zeros(objects).scatter_reduce_(0, self.object, values, "amin", include_self=False)
+        return self.where(values == least[self.object])
+
+    def lowest_anchor(self, objects: int) -> "Pairs":
+        return self.lowest(self.anchor, objects)
+
     @staticmethod
     def joined(parts: Sequence["Pairs"]) -> "Pairs":
         return Pairs(*(torch.cat(fields) for fields in zip(*parts, strict=True)))
@@ -65,11 +73,6 @@ def ranges(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
 def largest_per(group: Tensor, values: Tensor, groups: int) -> Tensor:
     """Each group's largest value, or 0."""
     return values.new_zeros(groups).scatter_reduce_(0, group, values, "amax")
-
-
-def smallest_per(group: Tensor, values: Tensor, groups: int) -> Tensor:
-    """Each group's smallest value; 0 for a group with none."""
-    return values.new_zeros(groups).scatter_reduce_(0, group, values, "amin", include_self=False)
 
 
 class ExplicitAnchors:

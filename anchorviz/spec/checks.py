@@ -39,6 +39,10 @@ def whole_number(what: str, value: Any, smallest: int = 1, largest: int = limits
     return number
 
 
+def seed(value: Any) -> int:
+    return whole_number("--seed", value, 0, 2**63 - 1)
+
+
 def share(what: str, value: float) -> None:
     if not 0 <= value <= 1:
         raise UsageError(f"{what} must lie between 0 and 1, got {value:g}")

@@ -49,7 +49,7 @@ def rescored(
     advice = []
     for change, spec in changes:
         try:
-            recall = float(cover(spec, resized(sample, spec), device).covered.mean())
+            recall = cover(spec, resized(sample, spec), device).recall
         except AnchorvizError:
             # The change would take a picture or a grid past a limit.
             continue

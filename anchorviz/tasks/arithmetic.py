@@ -1,7 +1,7 @@
 """Encoding and decoding with each step written out. The results are the core's own."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 
@@ -22,7 +22,7 @@ def worked_encoding(anchors: Rows, boxes: Rows, coder: Coder, stride: float | No
     offsets = encode(*given, coder, stride)
     worked = []
     for anchor, box, result in zip(*torch.broadcast_tensors(*given), offsets.tolist(), strict=True):
-        (a, a_text), (b, b_text) = _centred("anchor", "a", anchor), _centred("box", "", box)
+        (a, a_text), (b, b_text) = _centred("anchor", anchor), _centred("box", box)
         steps = [a_text, b_text]
         for axis, name in enumerate("xywh"):
             side, weight = 2 + axis % 2, _n(coder.weights[axis])
@@ -45,7 +45,7 @@ def worked_decoding(anchors: Rows, offsets: Rows, coder: Coder, stride: float | 
     boxes = decode(*given, coder, stride)
     worked = []
     for anchor, offset, box in zip(*torch.broadcast_tensors(*given), boxes, strict=True):
-        (a, a_text), (b, _) = _centred("anchor", "a", anchor), _centred("box", "", box)
+        (a, a_text), (b, _) = _centred("anchor", anchor), _centred("box", box)
         steps = [a_text]
         for axis, name in enumerate("xywh"):
             t, weight, length = _n(float(offset[axis])), _n(coder.weights[axis]), "wh"[axis % 2]
@@ -63,17 +63,20 @@ def worked_decoding(anchors: Rows, offsets: Rows, coder: Coder, stride: float | 
             else:
                 working = f"{name} = a{name}·exp(t{name}/{weight}) = {a[axis]}·exp({t}/{weight})"
             steps.append(f"{working} = {b[axis].strip('()')}")
-        corners = ", ".join(_n(corner, bare=True) for corner in box.tolist())
-        worked.append(Worked(box.tolist(), [*steps, f"box = (cx − w/2, cy − h/2, cx + w/2, cy + h/2) = ({corners})"]))
+        steps.append(f"box = (cx − w/2, cy − h/2, cx + w/2, cy + h/2) = {_corners(box)}")
+        worked.append(Worked(box.tolist(), steps))
     return worked
 
 
-def _centred(what: str, prefix: str, box: torch.Tensor) -> tuple[list[str], str]:
+def _centred(what: Literal["anchor", "box"], box: torch.Tensor) -> tuple[list[str], str]:
     values = torch.cat(centres_and_sides(box)).tolist()
-    names = ("ax", "ay", "aw", "ah") if prefix else ("cx", "cy", "w", "h")
-    corners = ", ".join(_n(corner, bare=True) for corner in box.tolist())
+    names = ("ax", "ay", "aw", "ah") if what == "anchor" else ("cx", "cy", "w", "h")
     parts = ", ".join(f"{name} = {_n(value, bare=True)}" for name, value in zip(names, values, strict=True))
-    return [_n(value) for value in values], f"{what} ({corners}): {parts}"
+    return [_n(value) for value in values], f"{what} {_corners(box)}: {parts}"
+
+
+def _corners(box: torch.Tensor) -> str:
+    return f"({', '.join(_n(corner, bare=True) for corner in box.tolist())})"
 
 
 def _n(value: float, bare: bool = False) -> str:

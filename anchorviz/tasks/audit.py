@@ -58,7 +58,7 @@ class Audit:
     @property
     def recall(self) -> float:
         """The share of objects covered. Under YOLO's rule it is the best possible recall, BPR."""
-        return self.covered / self.objects
+        return self.coverage.recall
 
     @property
     def best_iou(self) -> NDArray[np.float32]:
@@ -66,15 +66,15 @@ class Audit:
 
     @property
     def mean_best_iou(self) -> float:
-        return float(self.best_iou.mean(dtype=np.float64))
+        return self.coverage.mean_best_iou
 
     @property
     def fitness(self) -> float | None:
-        return _mean(self.coverage.fitness)
+        return self.coverage.mean_fitness
 
     @property
     def anchors_above_threshold(self) -> float | None:
-        return _mean(self.coverage.qualifying)
+        return None if self.coverage.qualifying is None else float(self.coverage.qualifying.mean())
 
     @property
     def positives(self) -> NDArray[np.int32]:
@@ -184,7 +184,3 @@ def sample_of(count: int, most: int, seed: int = 0) -> NDArray[np.intp]:
     return (
         np.arange(count) if count <= most else np.sort(np.random.default_rng(seed).choice(count, most, replace=False))
     )
-
-
-def _mean(values: NDArray[Any] | None) -> float | None:
-    return None if values is None else float(values.mean(dtype=np.float64))

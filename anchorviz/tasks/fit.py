@@ -61,7 +61,7 @@ def fit(
     """
     dataset, spec, chosen = dataset.with_sizes(), spec or AnchorSpec(), pick_device(device)
     spec = adapted(spec, to) if to else spec
-    tunable, seed = Tunable(spec, num_sizes, num_ratios), checks.whole_number("--seed", seed, 0, 2**63 - 1)
+    tunable, seed = Tunable(spec, num_sizes, num_ratios), checks.seed(seed)
     check_variety(dataset, dataset.boxes, max(_FEWEST_SIZES, len(tunable.values) // 2 * tunable.is_free))
     objects = resized(dataset, spec)
     is_held, unit_of = _hold_out(dataset, seed)
@@ -87,6 +87,5 @@ def _hold_out(dataset: Dataset, seed: int) -> tuple[NDArray[np.bool_], NDArray[n
 
 
 def _score(coverage: Coverage, dataset: Dataset) -> Score:
-    recall, iou = (float(values.mean(dtype=np.float64)) for values in (coverage.covered, coverage.best_iou))
-    fitness = None if coverage.fitness is None else float(coverage.fitness.mean(dtype=np.float64))
-    return Score(recall, iou, fitness, groups(coverage, dataset.classes, dataset.class_names))
+    classes = groups(coverage, dataset.classes, dataset.class_names)
+    return Score(coverage.recall, coverage.mean_best_iou, coverage.mean_fitness, classes)

@@ -49,7 +49,7 @@ def fit_shapes(
     squares = tuple((side, side) for side in float(pool.median()) * 2 ** (np.arange(count) / count))
     tunable = Tunable(AnchorSpec(unit="pixels", levels=(LevelSpec(shapes=squares),)))
     space = SearchSpace(tunable, [(10 * limits.SMALLEST_SIZE, limits.COORDINATE / 10)])
-    best = search(space, Objective("iou", None, pool), checks.whole_number("--seed", seed, 0, 2**63 - 1))[0]
+    best = search(space, Objective("iou", None, pool), checks.seed(seed))[0]
     shapes = list(tunable.spec_for(best.exp().tolist()).level_specs[0].shapes or ())
     sides = sides.to(chosen)
     found = sides.new_tensor(shapes).T[:, :, None]

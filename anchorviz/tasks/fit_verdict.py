@@ -59,7 +59,7 @@ def _beats(new: Coverage, old: Coverage, unit_of: NDArray[np.integer]) -> bool:
 
 def _grid_limit(spec: AnchorSpec, dataset: Dataset, objects: Objects, after: Coverage, device: torch.device) -> str:
     """The evidence, if there is any, that what the fitted anchors still miss is the grid's fault."""
-    recall = after.covered.mean()
+    recall = after.recall
     if recall >= _GOOD_RECALL:
         return ""
     advice = rescored(dataset, after.covered, finer_grids(spec), device)
