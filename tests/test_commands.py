@@ -289,3 +289,4 @@ def test_a_closed_pipe_is_quiet(line):
     closed = process(*line.split(), capture_output=False, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert closed.stderr == ""
+    assert closed.returncode != 0

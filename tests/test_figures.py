@@ -181,6 +181,8 @@ def test_a_drawing_never_replaces_its_picture(tmp_path):
     (tmp_path / "link.png").symlink_to(tmp_path / "cat.png")
     with pytest.raises(av.UsageError, match="input"):
         av.draw(tmp_path / "cat.png").save(tmp_path / "link.png")
+    with os.scandir(tmp_path) as entries, pytest.raises(av.UsageError, match="input"):
+        av.draw(next(entries)).save(tmp_path / "cat.png")
 
 
 def test_many_figures_leave_no_memory_behind():

@@ -44,8 +44,8 @@ def run(words: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        # The reader has what it wanted, as with `| head`.
-        return 0
+        # Quietly, as after `| head`, but not as a success: the job was cut short. 141 is SIGPIPE's code.
+        return 141
     except (OSError, MemoryError) as failure:
         error(
             str(failure) if isinstance(failure, OSError) else "out of memory; try a smaller picture or a coarser grid"

@@ -1,5 +1,6 @@
 """A figure that can be saved or shown."""
 
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,7 +50,7 @@ class Drawing:
 
     def save(self, path: AnyPath) -> Path:
         """The extension picks the format: .png, .jpg, .svg, .pdf, or .html for `draw`'s page."""
-        inputs = [self.source] if isinstance(self.source, str | Path) else []
+        inputs = [self.source] if isinstance(self.source, str | os.PathLike) else []
         suffix = check_output(path, FIGURE_AND_PAGE_SUFFIXES if self.page else FIGURE_SUFFIXES, inputs)
         write_bytes(path, self.to_bytes(suffix))
         return Path(path)
