@@ -213,3 +213,12 @@ def test_small_anchors_are_enlarged(size, level):
 def test_a_figure_has_a_limit_of_rectangles():
     with pytest.raises(av.UsageError, match="20,000"):
         av.draw_matches((9, 9), [[20, 20, 21, 21]] * 20_001, av.AnchorSpec(grid=(1, 1))).to_bytes()
+
+
+@pytest.mark.parametrize("heat", [False, True])
+def test_a_match_key_names_each_colour_once(heat):
+    boxes = [[200, 220, 380, 460], [505, 215, 545, 260]]
+    for panel in av.draw_matches((480, 640), boxes, av.preset("yolov5"), heat=heat).panels:
+        colours = [entry.colour for entry in panel.key if entry.colour]
+        assert len(set(colours)) == len(colours)
+        assert set(colours) <= {box.colour for box in panel.boxes}

@@ -73,7 +73,7 @@ def detection_drawing(image: Any, layout: Layout, decoded: Decoded, look: Look, 
             boxes.append(Box(xyxy, colours[each.by], dashed=True, faint=True))
             continue
         name, score = fonts.readable(each.name, f"class {each.class_number}"), f"{each.score:.2f}"
-        boxes.append(Box(xyxy, colours[each.by], f"{name} {score}", short_label=score))
+        boxes.append(Box(xyxy, colours[each.by], f"{name}: {score}", short_label=score))
         key[name] = KeyEntry(name, colours[each.by])
     explained = [KeyEntry("kept", WHITE), KeyEntry("suppressed by the box of its colour", WHITE, dashed=True)]
     return Drawing(

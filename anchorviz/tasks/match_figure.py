@@ -62,10 +62,9 @@ def match_drawing(
     truths = _object_boxes(matched, fonts)
     shown = list(_shown(matched, top))
     anchors = [(layout.site(each.anchor).level, _anchor_box(each, matched)) for each in shown]
-    key = _key(matched, shown)
     # In a crowd the objects go last, so that a miss is never hidden.
     boxes = [*truths, *(box for _, box in anchors)][:: -1 if count > _CROWD else 1]
-    panel = Panel(image, boxes, key=key, zoom=look.zoom)
+    panel = Panel(image, boxes, key=_key(matched, shown), zoom=look.zoom)
     if not look.heat:
         grid = grid_of(layout, layout.levels[0]) if len(layout.levels) == 1 else None
         return Drawing([replace(panel, grid=grid)], fonts, look.crop)
@@ -73,6 +72,7 @@ def match_drawing(
         replace(
             panel,
             boxes=[*truths, *(box for level, box in anchors if level == number)],
+            key=_key(matched, [each for each in shown if layout.site(each.anchor).level == number]),
             heat=_heat(matched, number),
             title=f"Level {number}: step {layout.levels[number].describe_step()}",
             subtitle=f"{layout.levels[number].rows}×{layout.levels[number].cols} cells",
@@ -88,7 +88,8 @@ def _key(matched: PictureMatch, shown: list[_Shown]) -> list[KeyEntry]:
     key += [KeyEntry("missed object", ALARM)] * (not all(each.real for each in objects))
     sites = (layout.site(each.anchor) for each in shown)
     shapes = sorted({(site.shape, layout.levels[site.level].shapes[site.shape]) for site in sites})
-    if len(shapes) <= _MOST_SHAPES_IN_THE_KEY:
+    # Levels share their colours, and a key cannot name one colour twice.
+    if len({colour_of(number) for number, _ in shapes}) == len(shapes) <= _MOST_SHAPES_IN_THE_KEY:
         key += [KeyEntry(shape_label(shape.size, shape.ratio), colour_of(number)) for number, shape in shapes]
     else:
         key.append(KeyEntry("colours: positive shapes"))
