@@ -1,6 +1,7 @@
 """The commands, gathered."""
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Annotated, Any, cast
@@ -13,6 +14,7 @@ from anchorviz.cli.caller import Caller
 from anchorviz.cli.groups import with_groups
 from anchorviz.cli.help_pages import COMMAND_PANELS, tidy_options, unknown_option
 from anchorviz.cli.options.common import option
+from anchorviz.cli.plain_values import pass_plain_values
 from anchorviz.errors import UsageError
 
 if TYPE_CHECKING:
@@ -20,12 +22,8 @@ if TYPE_CHECKING:
 
 # In the order of --help. Each is the function of that name in commands/NAME.py.
 COMMANDS = {name: panel for panel, names in COMMAND_PANELS.items() for name in names}
-
-
-class _Group(TyperGroup):
-    def get_help_option(self, ctx: Any) -> Any:
-        tidy_options([found := super().get_help_option(ctx)])
-        return found
+# -h is left unregistered: `count -h 500` must not print help and exit 0.
+_SETTINGS: dict[str, Any] = {"help_option_names": ["--help"]}
 
 
 class _Command(TyperCommand):
@@ -35,10 +33,6 @@ class _Command(TyperCommand):
         if not ctx.resilient_parsing:
             self._check_single_values(ctx, args)
         return super().parse_args(ctx, args)
-
-    def get_help_option(self, ctx: Any) -> Any:
-        tidy_options([found := super().get_help_option(ctx)])
-        return found
 
     def _check_single_values(self, ctx: Any, args: list[str]) -> None:
         try:
@@ -82,16 +76,24 @@ def _root(
 @cache
 def command_line(only: str | None = None) -> TyperGroup:
     """Building a command's options takes a few milliseconds, so a call builds only the one that it names."""
-    # -h is left unregistered: `count -h 500` must not print help and exit 0.
-    app = typer.Typer(cls=_Group, callback=_root, context_settings={"help_option_names": ["--help"]})
+    app = typer.Typer(callback=_root, context_settings=_SETTINGS)
+    functions = {}
     for name, panel in COMMANDS.items():
         if only in (None, name):
-            command = getattr(import_module(f"anchorviz.cli.commands.{name}"), name)
-            app.command(name, cls=_Command, rich_help_panel=panel)(with_groups(command))
+            functions[name] = with_groups(getattr(import_module(f"anchorviz.cli.commands.{name}"), name))
+            app.command(name, cls=_Command, rich_help_panel=panel)(functions[name])
     group = cast(TyperGroup, typer.main.get_command(app))
-    for built in (group, *group.commands.values()):
-        tidy_options(built.params)
+    _prepare(group, _root)
+    for name, function in functions.items():
+        _prepare(group.commands[name], function)
     return group
+
+
+def _prepare(command: Any, function: Callable[..., None]) -> None:
+    # Unlike `params`, this has --help too.
+    parameters = command.get_params(typer.Context(command, **_SETTINGS))
+    tidy_options(parameters)
+    pass_plain_values(parameters, function.__annotations__)
 
 
 def _command_name(words: list[str]) -> str | None:
