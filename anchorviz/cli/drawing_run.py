@@ -3,18 +3,21 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import typer
 
 from anchorviz.cli.output import error, note, progress_bar
 from anchorviz.errors import UsageError
-from anchorviz.figures.draw_queue import DrawQueue, draw_queue
 from anchorviz.figures.job_paths import gather_pictures, is_folder
 from anchorviz.text import counted
 
+if TYPE_CHECKING:
+    from anchorviz.figures.draw_queue import DrawQueue
+
 
 @contextmanager
-def drawing_run(workers: int | None, batch: DrawQueue | None = None) -> Iterator[DrawQueue]:
+def drawing_run(workers: int | None, batch: "DrawQueue | None" = None) -> Iterator["DrawQueue"]:
     """A failure does not stop the other figures; the command exits with 1 once they are done.
 
     A line of a batch uses the batch's queue.
@@ -22,6 +25,8 @@ def drawing_run(workers: int | None, batch: DrawQueue | None = None) -> Iterator
     if batch:
         yield batch
         return
+    from anchorviz.figures.draw_queue import draw_queue
+
     with progress_bar("Drawing") as update, draw_queue(workers, on_failure=error, on_progress=update) as queue:
         yield queue
     if queue.failures:

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from anchorviz.errors import AnchorvizError
 from anchorviz.figures.workers import kill_workers, reuse_memory, worker_count, worker_pool
-from anchorviz.files import guard
 
 # Jobs travel in parcels, as the hand-over costs as much as a tenth of a small figure.
 _JOBS_A_PARCEL = 8
@@ -36,14 +35,6 @@ Picture = TypeVar("Picture")
 AnyJob = TypeVar("AnyJob", bound=Job)
 # Takes the job, and what its `run` returned.
 OnDone = Callable[[AnyJob, Any], None]
-
-
-@contextmanager
-def claimed(output: str, is_awaited: bool) -> Iterator[None]:
-    """For a job to write in, as the run's own guard has given it the output already."""
-    with guard.one_run() as alone:
-        alone.find_awaited = lambda: [output] if is_awaited else []
-        yield
 
 
 def _run_jobs(jobs: Sequence[Job]) -> list[object]:

@@ -7,7 +7,6 @@ from anchorviz.detector.layout import Layout
 from anchorviz.detector.place import Place
 from anchorviz.detector.spec import AnchorSpec
 from anchorviz.figures.anchors import Look, anchors_to_show, draw_anchors
-from anchorviz.figures.draw_queue import claimed
 from anchorviz.figures.listing import Anchor, Notation, list_anchors
 from anchorviz.files import guard
 from anchorviz.files.pictures import as_picture, measure
@@ -52,7 +51,7 @@ class DrawJob(NamedTuple):
             if self.notation is None:
                 return None
             return self.listed or _listed(self, _size_of(self.picture))
-        with claimed(self.output, self.is_awaited):
+        with guard.claimed(self.output, self.is_awaited):
             check_output(self.output, (*FIGURE_AND_PAGE_SUFFIXES, ".gif"))
             image = as_picture(self.picture)
             listed = self.listed or _listed(self, (image.height, image.width))

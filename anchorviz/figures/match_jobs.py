@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from PIL import Image
 
-from anchorviz.figures.draw_queue import claimed
 from anchorviz.figures.drawing import Drawing
+from anchorviz.files import guard
 from anchorviz.files.pictures import load_at_size
 
 STAND_IN = Image.new("RGB", (1, 1))
@@ -32,7 +32,7 @@ class MatchJob(NamedTuple):
     def run(self) -> None:
         if self.output is None or self.drawing is None:
             return
-        with claimed(self.output, self.is_awaited):
+        with guard.claimed(self.output, self.is_awaited):
             image = load_at_size(self.picture_path, self.size_hw)
             panels = [replace(panel, picture=image) for panel in self.drawing.panels]
             replace(self.drawing, panels=panels).save(self.output)

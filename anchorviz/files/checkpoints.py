@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from anchorviz import limits
 from anchorviz.errors import AnchorvizError
 from anchorviz.files import guard
-from anchorviz.files.reading import AnyPath, suffix_of, unreadable
+from anchorviz.files.reading import AnyPath, unreadable
 from anchorviz.text import printable
 
 # Before torch 1.6, the contents came after a magic number, a version and a description of the machine.
@@ -55,10 +55,6 @@ class _Outline(NamedTuple):
     names: set[str]
     # Whether tensors can be mapped from the file, so that only those that are looked at get read.
     can_map: bool
-
-
-def is_checkpoint(path: AnyPath) -> bool:
-    return suffix_of(path) in (".pt", ".pth")
 
 
 def load_checkpoint(path: AnyPath) -> object:

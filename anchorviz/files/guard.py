@@ -130,3 +130,11 @@ def one_run() -> Iterator[Guard]:
         yield guard
     finally:
         _running.reset(token)
+
+
+@contextmanager
+def claimed(output: str, is_awaited: bool) -> Iterator[None]:
+    """For a job to write in, as the run's own guard has given it the output already."""
+    with one_run() as alone:
+        alone.find_awaited = lambda: [output] if is_awaited else []
+        yield

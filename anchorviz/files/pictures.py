@@ -10,7 +10,6 @@ from PIL import ExifTags, Image
 from anchorviz.detector import checks
 from anchorviz.detector.arrays import ArrayLike, as_array
 from anchorviz.errors import UsageError
-from anchorviz.files.colour_profiles import to_srgb
 from anchorviz.files.picture_files import opened
 from anchorviz.files.reading import AnyPath
 
@@ -118,6 +117,8 @@ def _to_rgb(source: Image.Image, orientation: int) -> Image.Image:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     profile = source.info.get("icc_profile")
     if isinstance(profile, bytes):
+        from anchorviz.files.colour_profiles import to_srgb
+
         image = to_srgb(_in_mode(image, _colour_mode(source)), profile)
     image = _in_mode(image, "RGB")
     if orientation in _UPRIGHT:

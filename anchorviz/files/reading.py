@@ -93,3 +93,7 @@ def walk(folder: AnyPath) -> list[str]:
 
 def suffix_of(path: AnyPath) -> str:
     return Path(path).suffix.lower()
+
+
+def is_checkpoint(path: AnyPath) -> bool:
+    return suffix_of(path) in (".pt", ".pth")

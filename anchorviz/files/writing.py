@@ -20,7 +20,7 @@ def check_output(path: AnyPath, suffixes: Collection[str], inputs: Iterable[guar
     suffix = suffix_of(path)
     if suffix not in suffixes:
         raise UsageError(f"cannot tell what to write to {path}; end it in {', '.join(suffixes)}")
-    folder = Path(path).parent
+    folder = os.path.dirname(path) or os.curdir
     if not os.path.isdir(folder):
         raise AnchorvizError(f"cannot write {path}: the folder {folder} does not exist; create it first")
     exists = os.path.exists(path)

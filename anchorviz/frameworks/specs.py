@@ -15,8 +15,7 @@ from anchorviz.detector.spec import AnchorSpec
 from anchorviz.detector.toml_text import from_toml, to_toml
 from anchorviz.errors import AnchorvizError, UsageError
 from anchorviz.files import guard
-from anchorviz.files.checkpoints import is_checkpoint, load_checkpoint
-from anchorviz.files.reading import AnyPath, read_text, suffix_of
+from anchorviz.files.reading import AnyPath, is_checkpoint, read_text, suffix_of
 from anchorviz.files.writing import check_output, write_bytes
 from anchorviz.frameworks import NAMES, framework
 from anchorviz.frameworks.interface import Reading
@@ -90,6 +89,8 @@ def guard_source(spec: AnchorSpec) -> None:
 
 
 def _from_checkpoint(path: AnyPath) -> AnchorSpec:
+    from anchorviz.files.checkpoints import load_checkpoint
+
     contents = load_checkpoint(path)
     for name in NAMES:
         read = framework(name).read_checkpoint

@@ -253,6 +253,12 @@ def test_arithmetic_loads_neither_torch_nor_matplotlib():
     assert not {"torch", "matplotlib"} & set(modules)
 
 
+def test_one_figure_loads_only_what_it_needs(tmp_path):
+    modules = modules_after([f"draw {CAT} --sizes 0.5 --stride 8 --at 9,9 --crop -o {tmp_path}/a.png"])
+    assert (tmp_path / "a.png").exists()
+    assert not {"torch", "pydantic", "rich", "multiprocessing", "pickletools", "matplotlib.figure"} & set(modules)
+
+
 def test_exit_codes_tell_a_wrong_call_from_a_failed_job(cli):
     assert [cli(line).code for line in ("draw dog.jpg", "draw --nope", f"draw {SIZE} --sizes 0", "nope")] == [
         1,

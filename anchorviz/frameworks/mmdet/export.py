@@ -6,8 +6,8 @@ from typing import NamedTuple
 from anchorviz import limits
 from anchorviz.detector.spec import AnchorSpec
 from anchorviz.errors import UsageError
-from anchorviz.files.checkpoints import is_checkpoint, load_checkpoint
-from anchorviz.files.reading import read_text, suffix_of
+from anchorviz.files.checkpoints import load_checkpoint
+from anchorviz.files.reading import is_checkpoint, read_text, suffix_of
 from anchorviz.frameworks import common
 from anchorviz.frameworks.interface import Request
 from anchorviz.frameworks.mmdet import loading, network, resizing, stock, training

@@ -6,7 +6,7 @@ from pathlib import Path
 from anchorviz.detector.literals import literal
 from anchorviz.detector.presets import preset
 from anchorviz.detector.spec import AnchorSpec
-from anchorviz.files.checkpoints import is_checkpoint
+from anchorviz.files.reading import is_checkpoint
 from anchorviz.frameworks import common
 from anchorviz.frameworks.interface import Request
 from anchorviz.frameworks.ultralytics.read import SCALE_GAIN, STOCK_BINS

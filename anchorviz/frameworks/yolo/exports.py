@@ -9,8 +9,8 @@ from anchorviz import limits
 from anchorviz.detector.coder import Coder
 from anchorviz.detector.matcher import Matcher
 from anchorviz.detector.spec import AnchorSpec
-from anchorviz.files.checkpoints import is_checkpoint, load_checkpoint
-from anchorviz.files.reading import read_text
+from anchorviz.files.checkpoints import load_checkpoint
+from anchorviz.files.reading import is_checkpoint, read_text
 from anchorviz.frameworks import common
 from anchorviz.frameworks.interface import Request
 from anchorviz.frameworks.yolo import model_file, networks

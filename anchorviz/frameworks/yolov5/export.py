@@ -4,7 +4,7 @@ from anchorviz.detector.level_spec import LevelSpec
 from anchorviz.detector.literals import literal
 from anchorviz.detector.presets import preset
 from anchorviz.detector.spec import AnchorSpec
-from anchorviz.files.checkpoints import is_checkpoint
+from anchorviz.files.reading import is_checkpoint
 from anchorviz.frameworks import common
 from anchorviz.frameworks.interface import Request
 from anchorviz.frameworks.yolo import architecture, exports, training
