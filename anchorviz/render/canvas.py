@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
-from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
@@ -13,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from anchorviz.detector.checks import Xyxy
+from anchorviz.render.agg import PathRenderer
 from anchorviz.render.fonts import Fonts
 
 _RECTANGLE = bytes([Path.MOVETO, Path.LINETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY])
@@ -169,21 +169,22 @@ class Canvas:
         dashes = (DASH * dash, GAP * dash) if dash else None
         self.strokes.append(Stroke(path, colour, width, alpha, dashes, self.clip, has_round_ends, words))
 
-    def paint_strokes(self, renderer: RendererBase) -> None:
-        """With any matplotlib renderer at 72 dpi. Going past Figure and Axes saves most of a figure's time."""
+    def paint_strokes(self, renderer: PathRenderer) -> None:
+        """At 72 dpi. Going past Figure and Axes saves most of a figure's time."""
         upwards = Affine2D().scale(1, -1).translate(0, self.height)
+        context = renderer.new_gc()
+        context.set_snap(False)
+        context.set_joinstyle("miter")
         for stroke in self.strokes:
             rgba = to_rgba(stroke.colour, stroke.alpha)
-            context = renderer.new_gc()
-            context.set_snap(False)
-            context.set_joinstyle("miter")
             context.set_capstyle("round" if stroke.has_round_ends else "butt")
             context.set_linewidth(stroke.width)
             context.set_foreground(rgba, isRGBA=True)
             context.set_dashes(0, stroke.dashes)
-            if stroke.clip:
-                left, top, right, bottom = stroke.clip
-                context.set_clip_rectangle(Bbox.from_extents(left, self.height - bottom, right, self.height - top))
+            context.set_clip_rectangle(self._upwards(stroke.clip) if stroke.clip else None)
             fill = None if stroke.width else rgba
             renderer.draw_path(context, stroke.path, upwards, fill)
-            context.restore()
+
+    def _upwards(self, box: Xyxy) -> Bbox:
+        left, top, right, bottom = box
+        return Bbox.from_extents(left, self.height - bottom, right, self.height - top)

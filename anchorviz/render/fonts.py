@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -40,6 +40,8 @@ class Fonts:
 
     def file_for(self, text: str) -> str | None:
         """None when no font has all its characters."""
+        if not self.named and text.isascii() and text.isprintable():
+            return DEFAULT_FONT
         needed = frozenset(map(ord, text))
         return _first_with(needed, self._preferred) or _installed_with(needed)
 
@@ -65,11 +67,9 @@ class Fonts:
 
 @lru_cache(maxsize=2048)
 def _outline(text: str, path: str) -> Outline:
-    # A font of our own, as matplotlib's are shared and follow the user's settings.
     with MATPLOTLIB_LOCK:
-        font = FT2Font(path)
-        font.set_size(text_to_path.FONT_SCALE, text_to_path.DPI)
-        placed, glyphs, _ = text_to_path.get_glyphs_with_font(font, text)
+        font, glyphs = _opened(path, os.getpid())
+        placed, _, _ = text_to_path.get_glyphs_with_font(font, text, glyphs)
     vertices = [np.empty((0, 2))]
     codes = [np.empty(0, np.uint8)]
     for name, x, y, _scale in placed:
@@ -78,6 +78,17 @@ def _outline(text: str, path: str) -> Outline:
         codes.append(glyph_codes)
     points = np.concatenate(vertices) * (1, -1) / text_to_path.FONT_SCALE
     return Outline(vertices=points, codes=np.concatenate(codes), width=float(points[:, 0].max(initial=0)) + 0.05)
+
+
+@lru_cache(maxsize=8)
+def _opened(path: str, process_id: int) -> tuple[FT2Font, dict[str, Any]]:
+    """A font of our own, as matplotlib's follow the user's settings, and a store for its glyphs' outlines.
+
+    Each process opens its own, as forked ones would share their place in the file.
+    """
+    font = FT2Font(path)
+    font.set_size(text_to_path.FONT_SCALE, text_to_path.DPI)
+    return font, {}
 
 
 class _Face(NamedTuple):

@@ -4,13 +4,12 @@ import numpy as np
 from isal import isal_zlib
 from matplotlib.colors import to_rgb
 from matplotlib.path import Path
-from PIL import Image
 
 from anchorviz.render.canvas import Canvas, Stroke
-from anchorviz.render.png import compressed_strips
+from anchorviz.render.png import Pixels, compressed_strips
 
 
-def encode_pdf(canvas: Canvas, background: Image.Image) -> bytes:
+def encode_pdf(canvas: Canvas, background: Pixels) -> bytes:
     """The pictures as one lossless image, and everything else as paths. A pixel is a point."""
     width, height = canvas.width, canvas.height
     alphas = list(dict.fromkeys(stroke.alpha for stroke in canvas.strokes))

@@ -4,22 +4,33 @@ from collections.abc import Iterator
 
 import numpy as np
 from isal import isal_zlib
+from numpy.typing import NDArray
 from PIL import Image
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
 _RGB_8_BITS = bytes([8, 2, 0, 0, 0])
 _FILTER_UP = 2
 # Small enough to stay in the processor's cache from packing to compression.
-_STRIP_PIXELS = 1 << 16
+_STRIP_PIXELS = 1 << 17
+# Looking back 4 kB packs filtered rows as well as the usual 32 kB, and is quicker.
+_WINDOW_BITS = 12
+
+# [height, width, 4] in RGBX, as Agg paints them.
+Pixels = NDArray[np.uint8]
 
 
-def encode_png(image: Image.Image) -> bytes:
-    """From an RGB or RGBX image."""
-    width, height = image.size
+def as_image(pixels: Pixels) -> Image.Image:
+    """An RGBX image that shares their memory."""
+    height, width, _ = pixels.shape
+    return Image.frombuffer("RGBX", (width, height), pixels.data, "raw", "RGBX", 0, 1)  # type: ignore[arg-type]
+
+
+def encode_png(pixels: Pixels) -> bytes:
+    height, width, _ = pixels.shape
     header = width.to_bytes(4) + height.to_bytes(4) + _RGB_8_BITS
     pieces = [_SIGNATURE]
     pieces += _chunk(b"IHDR", header)
-    for data in compressed_strips(image):
+    for data in compressed_strips(pixels):
         if data:
             pieces += _chunk(b"IDAT", data)
     pieces += _chunk(b"IEND", b"")
@@ -32,17 +43,20 @@ def _chunk(kind: bytes, data: bytes) -> list[bytes]:
     return [len(data).to_bytes(4), kind, data, checksum.to_bytes(4)]
 
 
-def compressed_strips(image: Image.Image) -> Iterator[bytes]:
+def compressed_strips(pixels: Pixels) -> Iterator[bytes]:
     """One zlib stream of each row's difference from the row above."""
-    width, height = image.size
-    compressor = isal_zlib.compressobj(1)
+    height, width, _ = pixels.shape
+    compressor = isal_zlib.compressobj(1, wbits=_WINDOW_BITS, memLevel=9)
     rows = max(1, _STRIP_PIXELS // width)
+    # The filter takes the row above the first as black.
+    above = np.zeros(width * 3, np.uint8)
     for top in range(0, height, rows):
-        # With the row above, which Pillow makes black at the top, just as the filter assumes.
-        strip = image.crop((0, top - 1, width, min(top + rows, height))).tobytes("raw", "RGB")
-        pixels = np.frombuffer(strip, np.uint8).reshape(-1, width * 3)
-        filtered = np.empty((len(pixels) - 1, width * 3 + 1), np.uint8)
+        rgb = as_image(pixels[top : top + rows]).tobytes("raw", "RGB")
+        strip = np.frombuffer(rgb, np.uint8).reshape(-1, width * 3)
+        filtered = np.empty((len(strip), width * 3 + 1), np.uint8)
         filtered[:, 0] = _FILTER_UP
-        np.subtract(pixels[1:], pixels[:-1], out=filtered[:, 1:])
+        np.subtract(strip[0], above, out=filtered[0, 1:])
+        np.subtract(strip[1:], strip[:-1], out=filtered[1:, 1:])
+        above = strip[-1]
         yield compressor.compress(filtered.data)
     yield compressor.flush()

@@ -4,20 +4,19 @@ from html import escape
 
 import numpy as np
 from matplotlib.path import Path
-from PIL import Image
 
 from anchorviz.detector.checks import Xyxy
 from anchorviz.render.canvas import Canvas, Stroke, Words
 from anchorviz.render.fonts import DEFAULT_FONT
 from anchorviz.render.html import data_uri
-from anchorviz.render.png import encode_png
+from anchorviz.render.png import Pixels, encode_png
 
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
 # Those that stand in are no wider than the first, so text still fits its place.
 _FAMILIES = "'DejaVu Sans', Verdana, Arial, sans-serif"
 
 
-def encode_svg(canvas: Canvas, background: Image.Image) -> bytes:
+def encode_svg(canvas: Canvas, background: Pixels) -> bytes:
     """The pictures as one image, and everything else as paths.
 
     Text in the usual font stays text. Any other is outlined, as the reader may not have its font.

@@ -26,7 +26,7 @@ def test_the_same_bytes_whatever_the_matplotlibrc(tmp_path, suffix):
 @pytest.mark.parametrize("size", [(1, 1), (3, 70_000), (700, 400)])
 def test_png_is_lossless(size):
     noise = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
-    data = encode_png(Image.fromarray(noise))
+    data = encode_png(np.asarray(Image.fromarray(noise).convert("RGBX")))
     Image.open(io.BytesIO(data)).verify()
     assert np.array_equal(Image.open(io.BytesIO(data)), noise)
 
