@@ -112,7 +112,7 @@ def draw(
     image = as_picture(picture)
     layout = spec.layout(image.height, image.width)
     shown = anchors_to_show(layout, place, look, device)
-    drawing = draw_anchors(picture, image, spec, place, look, shown)
+    drawing = draw_anchors(picture, image, spec, layout, place, look, shown)
     drawing.notes.extend(heat_map_notes(layout, place, look))
     return drawing
 
@@ -123,9 +123,8 @@ def anchors_to_show(layout: Layout, place: Place, look: Look, device: "Device") 
         raise UsageError("`rectangles=` draws boxes, and points have none; `everywhere=` alone draws them all")
     if look.rectangles and not place.everywhere:
         raise UsageError("`rectangles=` draws every cell's boxes in place of a heat map; add `everywhere=True`")
-    centre = replace(place, everywhere=False)
     sites = []
-    for number, (row, col) in centre.cells(layout).items():
+    for number, (row, col) in place.cells(layout).items():
         shapes = place.shape_numbers(layout, number)
         if place.everywhere and shapes and not layout.points and not _is_a_heat_map(layout, number, place, look):
             sites += replace(place, levels=(number,), shapes=tuple(shapes)).sites(layout)
@@ -161,14 +160,13 @@ def draw_anchors(
     source: PictureLike,
     picture: Image.Image,
     spec: AnchorSpec,
+    layout: Layout,
     place: Place,
     look: Look,
     shown: list[Anchor],
     spec_flags: dict[str, str] | None = None,
 ) -> Drawing:
     """`shown` are the `anchors_to_show`, and `spec_flags` name the spec in the command that the page shows."""
-    layout = spec.layout(picture.height, picture.width)
-    centre = replace(place, everywhere=False)
     if layout.points:
         panels = _point_panels(picture, layout, place, look)
     else:
@@ -183,9 +181,7 @@ def draw_anchors(
             )
         refuse_style(look.style, "a page")
         path = public_path(source) if isinstance(source, str | os.PathLike) else None
-        return explorer_page(
-            picture, path, spec, layout, centre, spec_flags, look.notation.coords, look.notation.format
-        )
+        return explorer_page(picture, path, spec, layout, place, spec_flags, look.notation.coords, look.notation.format)
 
     def frames() -> list[Frame]:
         if place.at or place.cell or place.everywhere or look.heat or look.zoom:
@@ -212,7 +208,7 @@ def draw_anchors(
 def _point_panels(picture: Image.Image, layout: Layout, place: Place, look: Look) -> list[Panel]:
     if look.heat:
         raise UsageError("`heat=` counts the boxes over each pixel, and points have none; `everywhere=` draws them all")
-    cells = replace(place, everywhere=False).cells(layout)
+    cells = place.cells(layout)
     if not place.everywhere:
         title = f"Anchor points near {place.describe(layout)}"
         panel = points_panel(picture, layout, cells)
@@ -227,7 +223,7 @@ def _point_panels(picture: Image.Image, layout: Layout, place: Place, look: Look
 
 
 def _box_panels(picture: Image.Image, layout: Layout, place: Place, look: Look, shown: list[Anchor]) -> list[Panel]:
-    cells = replace(place, everywhere=False).cells(layout)
+    cells = place.cells(layout)
     are_coarse = all(max(layout.levels[number].rows, layout.levels[number].cols) <= _COARSE for number in cells)
     panels = []
     for number, cell in cells.items():

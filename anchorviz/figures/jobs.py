@@ -56,7 +56,7 @@ class DrawJob(NamedTuple):
             image = as_picture(self.picture)
             listed = self.listed or _listed(self, (image.height, image.width))
             drawing = draw_anchors(
-                self.picture, image, self.spec, self.place, self.look, listed.in_figure, self.spec_flags
+                self.picture, image, self.spec, listed.layout, self.place, self.look, listed.in_figure, self.spec_flags
             )
             drawing.save(self.output)
         return listed._replace(in_figure=[])

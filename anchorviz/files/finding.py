@@ -63,7 +63,8 @@ def split_in(path: str) -> str | None:
 
 def figure_names(pictures: Iterable[str]) -> set[str]:
     """The names, without extension, that our own figures of these pictures have."""
-    return {Path(picture).stem + ending for picture in pictures for ending in _FIGURE_ENDINGS}
+    stems = {Path(picture).stem for picture in pictures}
+    return {stem + ending for stem in stems for ending in _FIGURE_ENDINGS}
 
 
 def pictures_in(folder: AnyPath) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from anchorviz.detector.checks import Xyxy
-from anchorviz.render.agg import PathRenderer
+from anchorviz.render.agg import PathRenderer, PlainPath
 from anchorviz.render.fonts import Fonts
 
 _RECTANGLE = bytes([Path.MOVETO, Path.LINETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY])
-_SEGMENT = np.array([Path.MOVETO, Path.LINETO], np.uint8)
+_SEGMENT = bytes([Path.MOVETO, Path.LINETO])
 # As shares of the font size: a line's height, and its baseline below its top.
 LINE_HEIGHT = 1.4
 _BASELINE = 1.05
@@ -40,7 +41,7 @@ class Words(NamedTuple):
 
 
 class Stroke(NamedTuple):
-    path: Path
+    path: PlainPath
     colour: str
     # 0 fills the path.
     width: float
@@ -53,7 +54,7 @@ class Stroke(NamedTuple):
 
     def moved(self, factor: float, down: float) -> "Stroke":
         """Scaled about the origin, and then lowered."""
-        path = _path(np.asarray(self.path.vertices) * factor + (0, down), np.asarray(self.path.codes))
+        path = PlainPath(self.path.vertices * factor + (0, down), self.path.codes)
         stroke = self._replace(path=path, width=self.width * factor)
         if self.dashes:
             dash, gap = self.dashes
@@ -71,11 +72,7 @@ class Stroke(NamedTuple):
 ResizedPictures = dict[tuple[int, tuple[int, int]], Image.Image]
 
 
-def _path(points: NDArray[np.floating], codes: NDArray[np.uint8]) -> Path:
-    path = Path(points.reshape(-1, 2), codes)
-    # Otherwise the user's matplotlibrc decides.
-    path.should_simplify = False
-    return path
+_rgba = lru_cache(maxsize=256)(to_rgba)
 
 
 @dataclass
@@ -131,7 +128,7 @@ class Canvas:
         self._add(corners, np.frombuffer(_RECTANGLE * len(boxes), np.uint8), colour, width, alpha, dash)
 
     def segments(self, ends: Sequence[Xyxy], colour: str, width: float, alpha: float = 1, dash: float = 0) -> None:
-        self._add(np.array(ends, float), np.tile(_SEGMENT, len(ends)), colour, width, alpha, dash)
+        self._add(np.array(ends, float), np.frombuffer(_SEGMENT * len(ends), np.uint8), colour, width, alpha, dash)
 
     def disc(self, x: float, y: float, radius: float, colour: str) -> None:
         circle = Path.unit_circle()
@@ -140,14 +137,16 @@ class Canvas:
     def dots(self, xy: NDArray[np.floating], radius: float, colour: str, alpha: float = 1) -> None:
         """Discs at [N, 2] centres. Each is a line of next to no length with round ends, far cheaper than a circle."""
         ends = np.column_stack([xy, xy + np.array([0.01, 0])])
-        self._add(ends, np.tile(_SEGMENT, len(xy)), colour, 2 * radius, alpha, has_round_ends=True)
+        self._add(ends, np.frombuffer(_SEGMENT * len(xy), np.uint8), colour, 2 * radius, alpha, has_round_ends=True)
 
     def text(self, text: str, left: float, top: float, size: float, colour: str) -> None:
         outline = self.fonts.outline(text)
         baseline = round(top + _BASELINE * size)
-        self._add(
-            outline.vertices * size + (left, baseline), outline.codes, colour, words=Words(text, left, baseline, size)
-        )
+        points = outline.vertices * size
+        # A column at a time, as NumPy is slow to add a pair to each of many rows.
+        points[:, 0] += left
+        points[:, 1] += baseline
+        self._add(points, outline.codes, colour, words=Words(text, left, baseline, size))
 
     def text_width(self, text: str, size: float) -> float:
         return self.fonts.outline(text).width * size
@@ -165,7 +164,7 @@ class Canvas:
     ) -> None:
         if len(codes) == 0:
             return
-        path = _path(points, codes)
+        path = PlainPath(points, codes)
         dashes = (DASH * dash, GAP * dash) if dash else None
         self.strokes.append(Stroke(path, colour, width, alpha, dashes, self.clip, has_round_ends, words))
 
@@ -176,7 +175,7 @@ class Canvas:
         context.set_snap(False)
         context.set_joinstyle("miter")
         for stroke in self.strokes:
-            rgba = to_rgba(stroke.colour, stroke.alpha)
+            rgba = _rgba(stroke.colour, stroke.alpha)
             context.set_capstyle("round" if stroke.has_round_ends else "butt")
             context.set_linewidth(stroke.width)
             context.set_foreground(rgba, isRGBA=True)

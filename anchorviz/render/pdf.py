@@ -5,6 +5,7 @@ from isal import isal_zlib
 from matplotlib.colors import to_rgb
 from matplotlib.path import Path
 
+from anchorviz.render.agg import PlainPath
 from anchorviz.render.canvas import Canvas, Stroke
 from anchorviz.render.png import Pixels, compressed_strips
 
@@ -69,10 +70,10 @@ def _painted(stroke: Stroke, alpha_name: str) -> str:
     return "\n".join([*commands, _outline(stroke.path), "S Q"])
 
 
-def _outline(path: Path) -> str:
+def _outline(path: PlainPath) -> str:
     """Points are complex numbers here, for the arithmetic of curves."""
-    points = iter((np.asarray(path.vertices) @ np.array([1, 1j])).tolist())
-    codes = iter(np.asarray(path.codes).tolist())
+    points = iter((path.vertices @ np.array([1, 1j])).tolist())
+    codes = iter(path.codes.tolist())
 
     def next_point() -> complex:
         next(codes)

@@ -2,10 +2,10 @@
 
 from html import escape
 
-import numpy as np
 from matplotlib.path import Path
 
 from anchorviz.detector.checks import Xyxy
+from anchorviz.render.agg import PlainPath
 from anchorviz.render.canvas import Canvas, Stroke, Words
 from anchorviz.render.fonts import DEFAULT_FONT
 from anchorviz.render.html import data_uri
@@ -58,10 +58,10 @@ def _clip_name(clip: Xyxy) -> str:
     return f"clip_{x1}_{y1}_{x2}_{y2}"
 
 
-def _outline(path: Path) -> str:
+def _outline(path: PlainPath) -> str:
     """A command's letter is written only where it changes: the points of one curve share their code."""
-    points = np.asarray(path.vertices).round(3).tolist()
-    codes = np.asarray(path.codes).tolist()
+    points = path.vertices.round(3).tolist()
+    codes = path.codes.tolist()
     words = []
     previous = None
     for (x, y), code in zip(points, codes, strict=True):
