@@ -1,5 +1,6 @@
 """The process: start-up, signals, errors and exit codes."""
 
+import atexit
 import codecs
 import gc
 import io
@@ -93,7 +94,15 @@ def _set_up_process() -> None:
             stream.reconfigure(errors="anchorviz")
 
 
+def _skip_teardown(exit_codes: list[int]) -> None:
+    """Freeing every module takes 0.15 s once torch is loaded. Being registered first, this runs after the clean-ups."""
+    if exit_codes:
+        os._exit(exit_codes[0])
+
+
 def main() -> None:
+    exit_codes: list[int] = []
+    atexit.register(_skip_teardown, exit_codes)
     _set_up_process()
     if "_ANCHORVIZ_COMPLETE" in os.environ:
         from anchorviz.cli.app import command_line
@@ -105,9 +114,9 @@ def main() -> None:
     except _Stopped as stopped:
         # Python's own exit would wait for the threads that served the workers.
         os._exit(stopped.exit_code)
-    # What is left in a closed pipe's buffer would be reported at exit, and collecting would only delay it.
+    # What is left in a closed pipe's buffer would be reported at exit.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    gc.freeze()
+    exit_codes.append(code)
     sys.exit(code)
 
 
