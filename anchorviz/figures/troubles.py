@@ -49,9 +49,14 @@ def trouble_count(reasons: Sequence[str], matcher: Matcher) -> str:
 def trouble_tally(reasons: Sequence[str], matcher: Matcher) -> str:
     """
     >>> trouble_tally(["", "too small", "too small"], Matcher())
-    '2 of 3 objects missed: too small (2)'
+    '2 of 3 objects missed: too small'
+    >>> trouble_tally(["too large", "too small", "too small"], Matcher())
+    '3 of 3 objects missed: too large (1 object), too small (2 objects)'
     """
-    tally = ", ".join(f"{reason} ({reasons.count(reason):,})" for reason in dict.fromkeys(reasons) if reason)
+    kinds = [reason for reason in dict.fromkeys(reasons) if reason not in ("", LOST)]
+    if len(kinds) > 1:
+        kinds = [f"{reason} ({counted(reasons.count(reason), 'object')})" for reason in kinds]
+    tally = ", ".join(kinds)
     count = trouble_count(reasons, matcher)
     return f"{count}: {tally}" if _count_missed(reasons) else count
 

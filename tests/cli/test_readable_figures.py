@@ -42,7 +42,9 @@ def test_match_and_audit_agree_on_who_is_in_trouble(cli, preset):
     count = f"{audit.objects - audit.covered} of 52 objects {audit.rule.missed_words}"
     assert count in cli(f"match --labels labels.csv --preset {preset} --worst 1 --json").err
     table = cli(f"match a.png --labels labels.csv --preset {preset} --table").out
-    assert all(f"{reason} ({number})" in table for reason, number in audit.reasons.items() if "lost" not in reason)
+    missed = {reason: number for reason, number in audit.reasons.items() if "lost" not in reason}
+    for reason, number in missed.items():
+        assert (f"{reason} ({number} object" if len(missed) > 1 else f": {reason}\n") in table
     (panel,) = av.draw_matches("a.png", RECEIPT, av.preset(preset)).panels
     assert any(entry.text.startswith(count) for entry in panel.key)
     assert sum(box.colour == ALARM for box in panel.boxes) == sum(audit.reasons.values())
