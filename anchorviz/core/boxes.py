@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -60,10 +60,12 @@ def as_boxes(values: ArrayLike, what: str = "box", device: torch.device | None =
     boxes = as_rows_of_four(values, what, device)
     if not len(boxes):
         return boxes
-    sides = boxes[:, 2:] - boxes[:, :2]
-    # NaN fails both tests.
-    if not (sides.min() >= 0 and boxes.abs().max() <= limits.COORDINATE):
-        is_sound = (sides >= 0).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
+    # NumPy is several times quicker on a few boxes, and a side at a time on many.
+    corners: Any = boxes.detach().numpy().T if boxes.is_cpu else boxes.T
+    x1, y1, x2, y2 = corners
+    # NaN fails every test.
+    if not ((x1 <= x2).all() and (y1 <= y2).all() and abs(corners).max() <= limits.COORDINATE):
+        is_sound = (boxes[:, :2] <= boxes[:, 2:]).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
         culprit = int((~is_sound).nonzero()[0])
         checks.xyxy(boxes[culprit].tolist(), f"{what} {culprit}:", allow_empty=True)
     return boxes

@@ -33,7 +33,8 @@ from torch import Tensor
 
 from anchorviz.core.boxes import centred_overlap, corner_iou, iou_of_areas
 from anchorviz.core.grid import all_anchors
-from anchorviz.core.pairs import UNREACHED, Pairs, TieGroups, crosses_border, ranges
+from anchorviz.core.indexing import ranges, where_true
+from anchorviz.core.pairs import UNREACHED, Pairs, TieGroups, crosses_border
 from anchorviz.core.pieces import divide_work
 from anchorviz.core.shape_tables import EdgeTerms, ShapeTables
 from anchorviz.core.windows import Blocks, Lines, Windows, singles
@@ -194,7 +195,7 @@ class Lattice:
         peak = (self._peak_overlap + self._slack).clamp_min_(0)
         peak_across, peak_down = peak.unbind()
         # As places in the flattened [objects, shapes].
-        reachable = (peak_across * peak_down > needed_area).view(-1).nonzero().view(-1)
+        reachable = where_true((peak_across * peak_down > needed_area).view(-1))
 
         def per_window(values: Tensor) -> Tensor:
             return values.expand_as(peak).reshape(2, -1).index_select(1, reachable)

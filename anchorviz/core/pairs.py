@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import NamedTuple, Protocol
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from anchorviz import limits
 from anchorviz.core.boxes import corner_iou
+from anchorviz.core.indexing import where_true
 from anchorviz.errors import UsageError
 
 # A cut that no IoU reaches.
@@ -38,7 +38,7 @@ class Pairs(NamedTuple):
         return Pairs._make(field.index_select(0, index) for field in self)
 
     def where(self, mask: Tensor) -> "Pairs":
-        return self.take(mask.nonzero().view(-1))
+        return self.take(where_true(mask))
 
     def lowest(self, values: Tensor, objects: int) -> "Pairs":
         """Each object's pairs with the lowest of `values`, which has one entry a pair."""
@@ -167,27 +167,6 @@ def check_pair_count(count: int) -> None:
             f"these objects have at least {count:,} candidate anchors, past the limit of "
             f"{limits.CANDIDATE_PAIRS:,}; use a coarser grid (`stride=`) or a preset"
         )
-
-
-def ranges(starts: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
-    """Each start's run of `counts` integers, laid end to end, as (which run, integer).
-
-    >>> ranges(torch.tensor([10, 50]), torch.tensor([2, 3]))
-    (tensor([0, 0, 1, 1, 1]), tensor([10, 11, 50, 51, 52]))
-    """
-    run = torch.repeat_interleave(counts)
-    shift = starts + counts - counts.cumsum(0, dtype=counts.dtype)
-    return run, torch.arange(len(run), dtype=counts.dtype, device=run.device).add_(shift.index_select(0, run))
-
-
-def ascending(values: Tensor) -> Tensor:
-    """Sorted; on the CPU through NumPy, whose sort is many times faster."""
-    return torch.from_numpy(np.sort(values.numpy())) if values.is_cpu else values.sort().values
-
-
-def where_true(mask: Tensor) -> Tensor:
-    """The places in a flat mask; on the CPU through NumPy, which finds them several times faster."""
-    return torch.from_numpy(np.flatnonzero(mask.numpy())) if mask.is_cpu else mask.nonzero().view(-1)
 
 
 def largest_per(group: Tensor, values: Tensor, groups: int) -> Tensor:

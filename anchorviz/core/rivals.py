@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import corner_iou
-from anchorviz.core.pairs import Pairs, Source, owners, ranges
+from anchorviz.core.indexing import ranges
+from anchorviz.core.pairs import Pairs, Source, owners
 
 _RIVALS_AT_ONCE = 1 << 19
 # Up to this many pairs, trying all is quicker than finding the neighbours.

@@ -7,10 +7,8 @@ in each strip that its reach touches. Sorted by class, strip and left edge, a bo
 
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
-
-from anchorviz.core.pairs import ascending, ranges
+from anchorviz.core.indexing import ascending, library_of, numbers_below, ranges, take, whole
+from anchorviz.detector.edges import Numbers
 
 # An entry of the list is one integer: its class, and below that these fields.
 _STRIP_BITS, _X_BITS, _BOX_BITS = 12, 17, 17
@@ -21,37 +19,41 @@ _STRIP_HEIGHT = 2
 
 
 class Sweep(NamedTuple):
-    # Tensor[E] each: the box of each entry in the list, and how many of the next entries are its partners.
-    box: Tensor
-    partners: Tensor
+    # [E] each: the box of each entry in the list, and how many of the next entries are its partners.
+    box: Numbers
+    partners: Numbers
 
     @property
     def pair_count(self) -> int:
         return int(self.partners.sum())
 
-    def pairs(self) -> tuple[Tensor, Tensor]:
-        """Two entries a pair. Their boxes come in either order, and two boxes may make several pairs."""
-        following = torch.arange(1, len(self.box) + 1, dtype=torch.int32, device=self.box.device)
-        return ranges(following, self.partners.int())
+    def pairs(self, start: int, end: int) -> tuple[Numbers, Numbers]:
+        """These entries with their partners. The boxes come in either order, and two boxes may make several pairs."""
+        partners = self.partners[start:end]
+        first, second = ranges(numbers_below(len(partners), partners) + (start + 1), partners)
+        first += start
+        return first, second
 
 
-def sweep(corners: Tensor, classes: Tensor | None, iou: float) -> Sweep:
-    """For Tensor[4, N] of corners. N and the classes' numbers, which count from 0, are below 2^17."""
-    low, high = corners.view(2, 2, -1).unbind()
-    reach = (high - low).mul_(1 - iou + _SLACK)
-    origin = low.amin(1, keepdim=True)
+def sweep(corners: Numbers, classes: "Numbers | None", iou: float) -> Sweep:
+    """For [4, N] corners, as an array or a tensor. N and the classes' numbers, which count from 0, are below 2^17."""
+    library = library_of(corners)
+    low, high = corners[:2], corners[2:]
+    reach = (high - low) * (1 - iou + _SLACK)
+    origin = library.amin(low, 1)[:, None]
     # Rounding never reverses an order, so a start that is within a reach stays so.
-    start, end = low - origin, (low + reach).sub_(origin)
-    width, height = end.amax(1).clamp_min_(1e-30).tolist()
-    strip_height = max(_STRIP_HEIGHT * float(reach[1].mean()), height / ((1 << _STRIP_BITS) - 2))
-    unit = corners.new_tensor([[width / ((1 << _X_BITS) - 2)], [strip_height]])
-    (left, top), (right, bottom) = start.div_(unit).long(), end.div_(unit).long()
+    start, end = low - origin, low + reach - origin
+    width, height = (max(side, 1e-30) for side in library.amax(end, 1).tolist())
+    mean_reach = float(reach[1].sum()) / len(reach[1])
+    strip_height = max(_STRIP_HEIGHT * mean_reach, height / ((1 << _STRIP_BITS) - 2))
+    x_unit = width / ((1 << _X_BITS) - 2)
+    left, right = whole(start[0] / x_unit), whole(end[0] / x_unit)
+    top, bottom = whole(start[1] / strip_height), whole(end[1] / strip_height)
 
-    first_group = top if classes is None else top.add(classes, alpha=1 << _STRIP_BITS)
+    first_group = top if classes is None else top + (classes << _STRIP_BITS)
     box, group = ranges(first_group, bottom - top + 1)
-    entries = group.mul_(1 << _X_BITS).add_(left.index_select(0, box)).mul_(1 << _BOX_BITS).add_(box)
-    entries = ascending(entries)
+    entries = ascending((((group << _X_BITS) + take(left, box)) << _BOX_BITS) + box)
     box = entries & ((1 << _BOX_BITS) - 1)
     place = entries >> _BOX_BITS
-    last_partner = torch.searchsorted(place, (right - left).index_select(0, box).add_(place), right=True)
-    return Sweep(box, partners=last_partner.sub_(torch.arange(1, len(box) + 1, device=box.device)))
+    past_partners = library.searchsorted(place, take(right - left, box) + place, side="right")
+    return Sweep(box, partners=past_partners - numbers_below(len(box), box) - 1)

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import TINY, iou_of_areas, overlap
-from anchorviz.core.pairs import Pairs, Singles, check_pair_count, ranges
+from anchorviz.core.indexing import ranges, where_true
+from anchorviz.core.pairs import Pairs, Singles, check_pair_count
 
 
 class Windows(NamedTuple):
@@ -23,7 +24,7 @@ class Windows(NamedTuple):
     extent: Tensor
 
     def where(self, mask: Tensor) -> "Windows":
-        index = mask.nonzero().view(-1)
+        index = where_true(mask)
         return Windows._make(field.index_select(-1, index) for field in self)
 
 
@@ -80,7 +81,7 @@ def _crossings(windows: Windows, lines: Lines, area: Tensor, cut: Tensor) -> _Cr
         return per_object.index_select(0, row_object).index_select(0, row)
 
     iou = iou_of_areas(column_times_row(lines.shared), column_times_row(lines.side), per_pair(area))
-    kept = (iou >= per_pair(cut.clamp_min(TINY))).nonzero().view(-1)
+    kept = where_true(iou >= per_pair(cut.clamp_min(TINY)))
     row = row.index_select(0, kept)
     column = column.index_select(0, kept)
     pairs = Pairs(

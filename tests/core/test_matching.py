@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import anchorviz as av
 from anchorviz import limits
-from anchorviz.core import forcing, greedy, labelling, lattice, pairs, pieces, rivals, windows
+from anchorviz.core import forcing, greedy, indexing, labelling, lattice, pairs, pieces, rivals, windows
 from anchorviz.core.matching import TIE
 from tests.support import brute_force, is_inside, labels_of, peer, random_boxes
 
@@ -223,7 +223,7 @@ def lengths(monkeypatch):
     def counted_ranges(starts, counts):
         found.append(int(counts.sum()))
         assert found[-1] < 2_000_000
-        return pairs.ranges(starts, counts)
+        return indexing.ranges(starts, counts)
 
     for module in (lattice, windows):
         monkeypatch.setattr(module, "ranges", counted_ranges)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from anchorviz.core.pairs import Pairs, largest_per, owners, ranges
+from anchorviz.core.indexing import ranges, take, where_true
+from anchorviz.core.pairs import Pairs, largest_per, owners
 from anchorviz.core.predictions import Predicted
 from anchorviz.core.rules.points import Rows
 from anchorviz.detector.matcher import Matcher
@@ -80,33 +81,23 @@ def _claims(runs: _Runs, corners: Tensor, predicted: Predicted, matcher: Matcher
     """The pairs that compete for the points that are taken."""
     overlaps = _complete_iou(corners, predicted.boxes, runs).clamp_min_(0)
     place = runs.anchor.long().mul_(predicted.scores.shape[1]).add_(predicted.classes.index_select(0, runs.object))
-    scores = _at(predicted.scores.reshape(-1), place)
+    scores = take(predicted.scores.reshape(-1), place)
     rough = _power(scores, matcher.alpha).mul_(_power(overlaps, matcher.beta))
 
     best_of_run = rough.amax(0)
     floor = _reached_by(matcher.top, best_of_run, runs.object, corners.shape[1]).index_select(0, runs.object)
     floor = floor.mul_(1 - _ROUGHNESS)
-    good = (best_of_run > floor).nonzero().view(-1)
-    shortlist = runs.pairs(good, _columns(rough, good) > floor.index_select(0, good), overlaps)
+    good = where_true(best_of_run > floor)
+    shortlist = runs.pairs(good, take(rough, good) > floor.index_select(0, good), overlaps)
     taken = shortlist.take(_top(shortlist.object, _alignment(shortlist, predicted, matcher), matcher.top))
 
     # A point that several objects take goes to the best overlap of all that have it as a candidate, takers or not.
     is_contested = taken.anchor.bincount(minlength=len(predicted.boxes)) > 1
     contested_before = torch.nn.functional.pad(is_contested.cumsum(0), (1, 0))
-    in_run = _at(contested_before[1:], runs.anchor[-1]) - _at(contested_before, runs.anchor[0])
-    holding = in_run.nonzero().view(-1)
-    rivals = runs.pairs(holding, _at(is_contested, _columns(runs.anchor, holding)), overlaps)
+    in_run = take(contested_before[1:], runs.anchor[-1]) - take(contested_before, runs.anchor[0])
+    holding = where_true(in_run > 0)
+    rivals = runs.pairs(holding, take(is_contested, take(runs.anchor, holding)), overlaps)
     return Pairs.joined([taken, rivals])
-
-
-def _at(values: Tensor, index: Tensor) -> Tensor:
-    """`values[index]` for a flat tensor, several times faster."""
-    return values.index_select(0, index.view(-1)).view_as(index)
-
-
-def _columns(table: Tensor, index: Tensor) -> Tensor:
-    """Likewise `table[:, index]`."""
-    return table.gather(1, index.expand(len(table), -1))
 
 
 def _power(values: Tensor, exponent: float) -> Tensor:
@@ -139,8 +130,8 @@ def _complete_iou(corners: Tensor, boxes: Tensor, runs: _Runs) -> Tensor:
 
     Most of the rule's time is spent here, so each step writes over a tensor that is no longer needed.
     """
-    x1, y1, x2, y2 = _columns(corners, runs.object)
-    box_x1, box_y1, box_x2, box_y2 = (_at(edge.contiguous(), runs.anchor) for edge in boxes.unbind(1))
+    x1, y1, x2, y2 = take(corners, runs.object)
+    box_x1, box_y1, box_x2, box_y2 = (take(edge.contiguous(), runs.anchor) for edge in boxes.unbind(1))
     across = _Along.of(x1, x2, box_x1, box_x2)
     down = _Along.of(y1, y2, box_y1, box_y2)
     width, height = x2 - x1, y2 - y1 + _BOX_EPSILON

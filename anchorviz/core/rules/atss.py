@@ -11,9 +11,10 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import corner_iou
+from anchorviz.core.indexing import where_true
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.nearest import nearest_anchors
-from anchorviz.core.pairs import Pairs, Source, check_pair_count, owners, where_true
+from anchorviz.core.pairs import Pairs, Source, check_pair_count, owners
 from anchorviz.core.rules.points import NO_POINT
 from anchorviz.core.rules.rule import Assignment, Counts, Covering, Goal, Rule
 from anchorviz.errors import UsageError

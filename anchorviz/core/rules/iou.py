@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import shape_iou
+from anchorviz.core.indexing import take, where_true
 from anchorviz.core.labelling import best_iou, label
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.pairs import Source
@@ -46,7 +47,7 @@ class IouRule(Rule):
         owned, is_positive, best = label(self.considered(source), matcher, matcher.background_below)
         # Each result is a copy, and so an ordinary tensor again, fit for a loss.
         positives = owned.where(is_positive)
-        ignored = owned.anchor[(owned.iou >= matcher.background_below) & ~is_positive]
+        ignored = take(owned.anchor, where_true((owned.iou >= matcher.background_below) & ~is_positive))
         if matcher.ignore_border:
             ignored = torch.cat([ignored, source.crossing()]).sort().values
         return Assignment(

@@ -19,8 +19,9 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import iou_of_areas, overlap
+from anchorviz.core.indexing import ranges, take
 from anchorviz.core.lattice import Lattice
-from anchorviz.core.pairs import Pairs, Source, check_pair_count, ranges
+from anchorviz.core.pairs import Pairs, Source, check_pair_count
 from anchorviz.core.rules.rule import Assignment, Rule
 from anchorviz.errors import UsageError
 
@@ -73,7 +74,7 @@ class Places:
     def __init__(self, lattice: Lattice, objects: Tensor, level: Tensor) -> None:
         self._level = level
         self._place = objects * lattice.shape_count + level
-        self.corners = torch.stack([edge.index_select(0, objects) for edge in lattice.corners])
+        self.corners = take(lattice.corners, objects)
         self.step, self.offset, self.last_cell = (
             torch.stack([self.of(axis) for axis in field])
             for field in (lattice.step, lattice.offset, lattice.last_cell)

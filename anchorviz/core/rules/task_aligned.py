@@ -9,8 +9,9 @@ from typing import ClassVar
 import torch
 from torch import Tensor
 
+from anchorviz.core.indexing import ascending, ranges
 from anchorviz.core.lattice import Lattice
-from anchorviz.core.pairs import Source, ascending, ranges
+from anchorviz.core.pairs import Source
 from anchorviz.core.predictions import Predicted
 from anchorviz.core.rules.alignment import best_aligned
 from anchorviz.core.rules.points import (
