@@ -7,7 +7,8 @@ from torch import Tensor
 from anchorviz.core.boxes import as_boxes
 from anchorviz.core.coding import decode, decode_at
 from anchorviz.core.device import moved
-from anchorviz.core.head_outputs import class_scores, four_offsets
+from anchorviz.core.head_outputs import ClassScores, four_offsets
+from anchorviz.core.indexing import where_true
 from anchorviz.core.nms import suppress
 from anchorviz.detector import checks
 from anchorviz.detector.arrays import ArrayLike
@@ -71,17 +72,17 @@ def detect(
         anchors = as_boxes(anchors, "anchor")
         layout, count, head, coder = None, len(anchors), Head(clip="none"), Coder()
     offsets = four_offsets(offsets, count, coder)
-    by_class = class_scores(head, offsets, logits, probabilities, centreness)
+    by_class = ClassScores(head, offsets, logits, probabilities, centreness)
 
-    best_scores = by_class.amax(1)
-    index = (best_scores >= min_score).nonzero().view(-1)
+    best_scores = by_class.best
+    index = where_true(best_scores >= min_score)
     if isinstance(anchors, Layout):
         boxes = decode_at(anchors, index, offsets[index])
     else:
         boxes = decode(moved(anchors, offsets.device)[index], offsets[index], coder)
     is_sound = (boxes[:, 2:] >= boxes[:, :2]).all(1)
     index, boxes = index[is_sound], boxes[is_sound]
-    scores, classes = best_scores[index], by_class[index].argmax(1)
+    scores, classes = best_scores[index], by_class.of(index).argmax(1)
     if head.has_unused_column:
         classes -= 1
 

@@ -34,47 +34,73 @@ def four_offsets(values: ArrayLike, count: int, coder: Coder) -> Tensor:
     raise _wrong_shape("offsets", given, count, coder.columns)
 
 
-def class_scores(
-    head: Head,
-    offsets: Tensor,
-    logits: "ArrayLike | None" = None,
-    probabilities: "ArrayLike | None" = None,
-    centreness: "ArrayLike | None" = None,
-) -> Tensor:
-    """Tensor[N, classes] beside the offsets, from `logits` or `probabilities`. An unused column 0 stays."""
-    if logits is not None and probabilities is None:
-        name, given = "logits", logits
-    elif probabilities is not None and logits is None:
-        name, given = "probabilities", probabilities
-    else:
-        raise UsageError("give either `logits` or `probabilities`")
-    are_logits = logits is not None
-    values = _checked(given, name, offsets, head.fixed_columns, are_logits)
-    if values.shape[1] < head.columns(1):
-        raise UsageError(f"{name} needs at least {head.columns(1)} columns: {head.describe(1)}, or more classes")
-    if are_logits:
-        values = values.softmax(1) if head.is_softmax else values.sigmoid()
-    scores = _of_classes(values, head)
-    if centreness is None:
-        return scores
+class ClassScores:
+    """Each anchor's probability for each class, from `logits` or `probabilities`. An unused column 0 stays.
 
-    if not head.centreness:
-        raise UsageError("this head has no centre-ness; check the preset, or leave `centreness` out")
-    factors = _checked(centreness, f"centreness, like the {name},", offsets, 1, are_logits)
-    scores = scores * (factors.sigmoid() if are_logits else factors)
-    return scores.sqrt() if head.geometric_mean else scores
+    Few anchors pass a threshold, so all the classes' probabilities are worked out only for those that are asked for.
+    """
+
+    def __init__(
+        self,
+        head: Head,
+        offsets: Tensor,
+        logits: "ArrayLike | None" = None,
+        probabilities: "ArrayLike | None" = None,
+        centreness: "ArrayLike | None" = None,
+    ) -> None:
+        if logits is not None and probabilities is None:
+            name, given = "logits", logits
+        elif probabilities is not None and logits is None:
+            name, given = "probabilities", probabilities
+        else:
+            raise UsageError("give either `logits` or `probabilities`")
+        self._head = head
+        self._are_logits = logits is not None
+        self._values = _shaped(given, name, offsets, head.fixed_columns)
+        if self._values.shape[1] < head.columns(1):
+            raise UsageError(f"{name} needs at least {head.columns(1)} columns: {head.describe(1)}, or more classes")
+        # A softmax needs every column. Otherwise the best class is the one with the highest value.
+        needed = self._values if head.is_softmax else _with_best_class_alone(self._values, head)
+        self._check(needed if self._are_logits else self._values, name)
+        self._factors = None
+        if centreness is not None:
+            if not head.centreness:
+                raise UsageError("this head has no centre-ness; check the preset, or leave `centreness` out")
+            name = f"centreness, like the {name},"
+            self._factors = _shaped(centreness, name, offsets, 1)
+            self._check(self._factors, name)
+        # Tensor[N]: each anchor's highest.
+        self.best = self._scores(needed, self._factors).amax(1)
+
+    def of(self, anchors: Tensor) -> Tensor:
+        """Tensor[these anchors, classes]"""
+        return self._scores(self._values[anchors], None if self._factors is None else self._factors[anchors])
+
+    def _scores(self, values: Tensor, factors: Tensor | None) -> Tensor:
+        head = self._head
+        if self._are_logits:
+            values = values.softmax(1) if head.is_softmax else values.sigmoid()
+        scores = values[:, _class_columns(head)]
+        if head.scores == "yolo":
+            scores = values[:, :1] * scores
+        if factors is None:
+            return scores
+        scores = scores * (factors.sigmoid() if self._are_logits else factors)
+        return scores.sqrt() if head.geometric_mean else scores
+
+    def _check(self, values: Tensor, name: str) -> None:
+        # NaN fails both tests.
+        if self._are_logits and not values.max() < torch.inf:
+            raise UsageError(f"{name} must be finite")
+        if not self._are_logits and not are_probabilities(values):
+            raise UsageError(f"{name} must be between 0 and 1; are they logits?")
 
 
-def _checked(given: ArrayLike, name: str, offsets: Tensor, columns: int | None, are_logits: bool) -> Tensor:
+def _shaped(given: ArrayLike, name: str, offsets: Tensor, columns: int | None) -> Tensor:
     tensor = as_tensor(given, name)
     values = per_anchor(tensor, name, len(offsets), columns)
     if columns not in (None, values.shape[1]) or not values.numel():
         raise _wrong_shape(name, tensor, len(offsets), columns)
-    # NaN fails both tests.
-    if are_logits and not values.max() < torch.inf:
-        raise UsageError(f"{name} must be finite")
-    if not are_logits and not are_probabilities(values):
-        raise UsageError(f"{name} must be between 0 and 1; are they logits?")
     return values.to(offsets.device)
 
 
@@ -83,15 +109,20 @@ def are_probabilities(values: Tensor) -> bool:
     return bool(0 <= lowest <= highest <= 1 + 1e-3)
 
 
-def _of_classes(values: Tensor, head: Head) -> Tensor:
+def _class_columns(head: Head) -> slice:
     match head.scores:
-        case "background-first" | "background-or-object" | "sigmoid-background-first":
-            return values[:, 1:]
+        case "background-first" | "background-or-object" | "sigmoid-background-first" | "yolo":
+            return slice(1, None)
         case "background-last":
-            return values[:, :-1]
-        case "yolo":
-            return values[:, :1] * values[:, 1:]
-    return values
+            return slice(0, -1)
+    return slice(0, None)
+
+
+def _with_best_class_alone(values: Tensor, head: Head) -> Tensor:
+    """As if the head had one class."""
+    classes = _class_columns(head)
+    before, after = values[:, : classes.start], values[:, classes.stop or values.shape[1] :]
+    return torch.cat([before, values[:, classes].amax(1, keepdim=True), after], 1)
 
 
 def _wrong_shape(name: str, given: Tensor, count: int, columns: int | None) -> UsageError:

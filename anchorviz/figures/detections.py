@@ -11,7 +11,7 @@ from anchorviz.core.boxes import corner_iou
 from anchorviz.core.coding import decode_at
 from anchorviz.core.detection import Detections, detect
 from anchorviz.core.device import Device, run_on
-from anchorviz.core.head_outputs import class_scores, four_offsets, per_anchor
+from anchorviz.core.head_outputs import ClassScores, four_offsets, per_anchor
 from anchorviz.core.worked_nms import Verdict
 from anchorviz.detector.checks import Xyxy
 from anchorviz.detector.layout import Layout
@@ -70,8 +70,9 @@ def read_predictions(path: AnyPath, layout: Layout, device: Device = "auto") -> 
     def decode_on(chosen: torch.device) -> tuple[torch.Tensor, torch.Tensor]:
         given = {name: values.to(chosen) for name, values in outputs.items()}
         offsets = four_offsets(given.pop("offsets"), layout.count, layout.coder)
-        scores = class_scores(layout.head, offsets, **given)
-        starts, ends = decode_at(layout, torch.arange(layout.count, device=chosen), offsets).split(2, 1)
+        every_anchor = torch.arange(layout.count, device=chosen)
+        scores = ClassScores(layout.head, offsets, **given).of(every_anchor)
+        starts, ends = decode_at(layout, every_anchor, offsets).split(2, 1)
         boxes = torch.cat([starts, ends.maximum(starts)], 1)
         return boxes, scores[:, 1:] if layout.head.has_unused_column else scores
 
