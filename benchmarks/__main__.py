@@ -8,6 +8,7 @@ from pathlib import Path
 
 JOBS = {
     "tensors": ["grid", "presets", "match", "nms", "fresh"],
+    "functions": ["arithmetic", "detections", "on_axes", "every_figure", "growth", "specs"],
     "point_rules": ["match_points", "audit_points"],
     "box_rules": ["box_match", "box_audit"],
     "figures": ["cold", "large", "formats", "folder", "match_folder", "batch"],

@@ -7,6 +7,9 @@ from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
+
+import anchorviz as av
 from anchorviz.figures.workers import usable_cores
 from benchmarks import data
 from benchmarks.datasets import write_coco
@@ -60,16 +63,49 @@ def every_core_busy():
             hog.wait()
 
 
-def busy(work):
-    lines = {
-        "draw": f"{CAT} -o {work}/a.png",
-        "match": f"{CAT} --box 9,9,99,99 --preset yolo11 -o {work}/b.png",
-        "audit": f"{LABELS} --preset torchvision-retinanet",
-        "fit": f"{LABELS} --preset torchvision-retinanet",
+def command_lines(work):
+    """Every command, on a usual input and on a large one."""
+    (photo,) = data.photos(work / "photos", 1, 4000, 3000, vary=0)
+    write_coco(work / "large.json", images=20_000, count=150_000, polygon_points=0)
+    rng = np.random.default_rng(0)
+    many = " ".join(f"--box={x1},{y1},{x2},{y2}" for x1, y1, x2, y2 in data.boxes(rng, [(3000, 4000)] * 70, 300))
+    for name, preset in ("small", "tiny-vgg16"), ("large", "torchvision-retinanet"):
+        count = av.preset(preset).layout(*((500, 889) if name == "small" else (3000, 4000))).count
+        logits = rng.normal(-4.7, 1, (count, 91)).astype(np.float32)
+        np.savez(work / f"{name}.npz", logits=logits, offsets=rng.normal(0, 0.2, (count, 4)).astype(np.float32))
+    (work / "lines.txt").write_text("\n".join(f"draw {CAT} --at 9,{n} -o {work}/{n}.png" for n in range(50)))
+    pair, retinanet, figure = "--box 9,9,99,99 --box 20,9,130,99", "--preset torchvision-retinanet", f"-o {work}/a.png"
+    return {
+        "presets": "presets",
+        "count": f"count {CAT} {retinanet}",
+        "solve": f"solve {CAT} --box 9,9,99,99",
+        "export": f"export {retinanet} --to torchvision",
+        "boxes, one centre": f"boxes {CAT} --at 9,9",
+        "boxes, 60 million to a file": f"boxes {photo} -o {work}/a.npy",
+        "draw": f"draw {CAT} {figure}",
+        "draw, 12 MP": f"draw {photo} {retinanet} {figure}",
+        "draw, a page": f"draw {CAT} {retinanet} -o {work}/a.html",
+        "compare": f"compare {CAT} {figure}",
+        "iou, a figure": f"iou {CAT} {pair} {figure}",
+        "encode, a figure": f"encode {CAT} --anchor 9,9,99,99 --box 20,9,130,99 {figure}",
+        "nms, 70 boxes on 12 MP": f"nms {photo} {many} --scores {','.join(['0.5'] * 70)} {figure}",
+        "match": f"match {CAT} {pair} --preset yolo11 {figure}",
+        "match, 70 objects on 12 MP": f"match {photo} {many} {retinanet} {figure}",
+        "decode": f"decode {CAT} --preset tiny-vgg16 --predictions {work}/small.npz --min-score 0.1 {figure}",
+        "decode, RetinaNet on 12 MP": f"decode {photo} {retinanet} --predictions {work}/large.npz {figure}",
+        "audit": f"audit {LABELS} {retinanet}",
+        "audit, 150,000 boxes with a report": f"audit {work}/large.json {retinanet} -o {work}/a.html",
+        "fit": f"fit {LABELS} {retinanet}",
+        "fit, 150,000 boxes": f"fit {work}/large.json {retinanet}",
+        "batch, 50 lines": f"batch {work}/lines.txt",
     }
-    calls = [command(" ".join(line)) for line in lines.items()]
-    idle = race(*calls, rounds=1)
+
+
+def busy(work):
+    lines = command_lines(work)
+    calls = [command(line) for line in lines.values()]
+    idle = [min(seconds(call), seconds(call)) for call in calls]
     with every_core_busy():
-        loaded = race(*calls, rounds=1)
+        loaded = [seconds(call) for call in calls]
     for name, slow, quick in zip(lines, loaded, idle, strict=True):
-        yield Row(f"`{name}` with every core busy", "the same on an idle machine", slow, quick, 1 / 3)
+        yield Row(f"{name}, with every core busy", "the same on an idle machine", slow, quick, 1 / 3)

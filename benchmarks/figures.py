@@ -76,16 +76,22 @@ def labelled_photos(folder, count):
 
 
 def match_folder(work):
-    """Start-up is the time for two photos, and is taken off on both sides."""
+    """Against a script for the same job, and against the least that drawing can cost.
+
+    The second leaves out start-up on both sides, as the time for two photos.
+    """
     photos = labelled_photos(work / "labelled", 302)
     options = ["--labels", work / "labelled/labels.csv", "--preset", "torchvision-retinanet", "--jobs", PROCESSES]
-    ours, our_start, theirs, their_start = race(
+    ours, our_start, whole_job, theirs, their_start = race(
         partial(run, ANCHORVIZ, "match", *photos, *options, "-o", f"{work}/matched/"),
         partial(run, ANCHORVIZ, "match", *photos[:2], *options, "-o", f"{work}/matched/"),
+        script("torchvision_match", work / "scripted", *photos),
         script("supervision_boxes", work / "boxed", *photos),
         script("supervision_boxes", work / "boxed", *photos[:2]),
         rounds=3,
     )
+    peer = f"torchvision's matcher + supervision, also on {PROCESSES} processes"
+    yield Row("`match`, 302 photos, whole process", peer, ours, whole_job, 2)
     peer = f"supervision's plain boxes, also on {PROCESSES} processes"
     yield Row("`match`, 300 photos, after start-up", peer, ours - our_start, theirs - their_start, 2)
 

@@ -70,6 +70,28 @@ def supervision_boxes(picture, output):
     cv2.imwrite(str(output), sv.BoxAnnotator().annotate(cv2.imread(str(picture)), found))
 
 
+def torchvision_match(picture, output):
+    """The objects, and the best of each one's positive RetinaNet anchors with its IoU."""
+    import cv2
+    import numpy as np
+    import supervision as sv
+    import torch
+    from audit_script import anchors_for
+    from torchvision.models.detection._utils import Matcher
+    from torchvision.ops import box_iou
+
+    # There is a process for each core already.
+    torch.set_num_threads(1)
+    image, boxes = cv2.imread(str(picture)), np.load(Path(picture).with_suffix(".npy"))
+    anchors, scale = anchors_for(*image.shape[:2])
+    iou = box_iou(torch.tensor(boxes * scale).float(), anchors)
+    owner = Matcher(0.5, 0.4, allow_low_quality_matches=True)(iou)
+    best, anchor = (iou * (owner == torch.arange(len(boxes))[:, None])).max(1)
+    found = sv.Detections(np.vstack([boxes, anchors[anchor].numpy() / scale]), class_id=np.repeat([0, 1], len(boxes)))
+    labels = ["thing"] * len(boxes) + [f"IoU {each:.2f}" for each in best]
+    cv2.imwrite(str(output), sv.LabelAnnotator().annotate(sv.BoxAnnotator().annotate(image, found), found, labels))
+
+
 def draw_all(name, folder, processes, pictures):
     draw = globals()[name]
     jobs = [(path, Path(folder, Path(path).stem + ".png")) for path in pictures]
