@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anchorviz import limits
 from anchorviz.core.operations import Array, beside, maximum, minimum, raised_to
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 
 # Keeps 0/0 at 0 for boxes without area, and changes no other quotient.
 TINY = 1e-37
+# Up to so many, NumPy gives the same bits sooner.
+_FEW_IOUS = 30_000
+_IOUS_AT_ONCE = 1 << 19
 
 
 def as_tensor(values: ArrayLike, what: str, device: torch.device | None = None) -> Tensor:
@@ -52,19 +56,18 @@ def as_rows_of_four(values: ArrayLike, what: str, device: torch.device | None = 
     if not rows.is_floating_point() or rows.element_size() < 4:
         rows = rows.float()
     check_rows_of_four(rows.shape, what)
-    return rows.reshape(-1, 4)
+    return rows if rows.ndim == 2 and rows.numel() else rows.reshape(-1, 4)
 
 
 def as_boxes(values: ArrayLike, what: str = "box", device: torch.device | None = None) -> Tensor:
     """Tensor[N, 4], refused when a box is reversed or not finite. Boxes without area pass."""
     boxes = as_rows_of_four(values, what, device)
-    if not len(boxes):
+    if not boxes.numel():
         return boxes
     # NumPy is several times quicker on a few boxes, and a side at a time on many.
-    corners: Any = boxes.detach().numpy().T if boxes.is_cpu else boxes.T
-    x1, y1, x2, y2 = corners
-    # NaN fails every test.
-    if not ((x1 <= x2).all() and (y1 <= y2).all() and abs(corners).max() <= limits.COORDINATE):
+    corners: Any = boxes.numpy(force=True).T if boxes.is_cpu else boxes.T
+    is_in_range = corners.min() >= -limits.COORDINATE and corners.max() <= limits.COORDINATE
+    if not (is_in_range and (corners[0] <= corners[2]).all() and (corners[1] <= corners[3]).all()):
         is_sound = (boxes[:, :2] <= boxes[:, 2:]).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
         culprit = int((~is_sound).nonzero()[0])
         checks.xyxy(boxes[culprit].tolist(), f"{what} {culprit}:", allow_empty=True)
@@ -126,4 +129,20 @@ def box_iou(boxes_a: ArrayLike, boxes_b: ArrayLike) -> Tensor:
     """
     a = as_boxes(boxes_a)
     b = as_boxes(boxes_b, device=a.device)
+    if a.is_cpu and not (a.requires_grad or b.requires_grad):
+        return _ious_on_cpu(a.numpy(), b.numpy())
     return corner_iou(a.T.contiguous()[:, :, None], b.T.contiguous()[:, None, :])
+
+
+def _ious_on_cpu(a: NDArray[np.floating], b: NDArray[np.floating]) -> Tensor:
+    import torch
+
+    rows, columns = a.T.copy()[:, :, None], b.T.copy()[:, None, :]
+    if len(a) * len(b) <= _FEW_IOUS:
+        return torch.from_numpy(corner_iou(rows, columns))
+    # A few rows at a time, so that only the result takes fresh memory.
+    ious = torch.from_numpy(np.empty((len(a), len(b)), np.result_type(a, b)))
+    step = max(1, _IOUS_AT_ONCE // len(b))
+    for some, target in zip(torch.from_numpy(rows).split(step, 1), ious.split(step), strict=True):
+        target.copy_(corner_iou(some, torch.from_numpy(columns)))
+    return ious

@@ -1,5 +1,7 @@
 """Boxes to regression targets, and head outputs back to boxes."""
 
+import math
+
 import torch
 from torch import Tensor
 
@@ -58,7 +60,8 @@ def decode(
     coder = coder or Coder()
     anchors = as_boxes(anchors, "anchor")
     anchors, offsets = _paired(anchors, as_rows_of_four(offsets, "offsets", anchors.device), "offsets")
-    if not offsets.isfinite().all():
+    # The extremes are NaN if any number is, and are found several times sooner than by testing each.
+    if offsets.numel() and not all(map(math.isfinite, offsets.detach().aminmax())):
         raise UsageError("offsets must be finite, and some are NaN or infinite")
     return coding_of(coder).decode(anchors, offsets, _as_stride(strides, coder, anchors))
 
@@ -72,7 +75,7 @@ def strides_of(layout: Layout, index: Tensor) -> Tensor:
 
 def decode_at(layout: Layout, index: Tensor, offsets: Tensor) -> Tensor:
     """`decode` for the anchors at these places in the full list, each with its own level's stride and settings."""
-    anchors, strides = all_anchors(layout, offsets.device)[index], strides_of(layout, index)
+    anchors, strides = all_anchors(layout, offsets.device).index_select(0, index), strides_of(layout, index)
     if not layout.coder.differs_by_level:
         return decode(anchors, offsets, layout.coder, strides)
     boxes = torch.empty_like(offsets)
@@ -90,7 +93,8 @@ def encode_matched(anchors: Tensor, boxes: Tensor, coder: Coder, layout: Layout 
 
 def _paired(anchors: Tensor, others: Tensor, what: str) -> tuple[Tensor, Tensor]:
     check_pairs(len(anchors), len(others), what)
-    anchors, others = torch.broadcast_tensors(anchors, others)
+    if anchors.shape != others.shape:
+        anchors, others = torch.broadcast_tensors(anchors, others)
     return anchors, others
 
 

@@ -107,3 +107,13 @@ def test_retinanets_column_0_is_listed_and_can_be_named(cli):
     assert [each["name"] for each in plain.json["detections"]] == ["column 0", "cat"] and "--names" in plain.err
     assert [(each["class"], each["name"]) for each in named.json["detections"]] == [(0, "dog"), (1, "cat")]
     assert named.err == ""
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(0, 3), (3, 0), (5, 7), (700, 900), (2, 600_000)])
+def test_box_iou_of_any_size_equals_the_one_that_keeps_gradients(rows, columns):
+    rng = np.random.default_rng(rows)
+    a, b = random_boxes(rng, rows, 400, 400), random_boxes(rng, columns, 400, 400)
+    with_gradients = av.box_iou(a.clone().requires_grad_(), b)
+    assert with_gradients.requires_grad
+    assert torch.equal(av.box_iou(a, b), with_gradients)
+    assert av.box_iou(a, b.double()).dtype == torch.float64
