@@ -33,7 +33,7 @@ from torch import Tensor
 
 from anchorviz.core.boxes import centred_overlap, corner_iou, iou_of_areas
 from anchorviz.core.grid import all_anchors
-from anchorviz.core.indexing import ranges, where_true
+from anchorviz.core.indexing import ranges, take, where_true
 from anchorviz.core.pairs import UNREACHED, Pairs, TieGroups, crosses_border
 from anchorviz.core.pieces import divide_work
 from anchorviz.core.shape_tables import EdgeTerms, ShapeTables
@@ -170,8 +170,8 @@ class Lattice:
 
     def _iou_floor(self, overlap: Tensor) -> Tensor:
         """Tensor[G]: the best shape's IoU at these shared lengths, if rounding does its worst."""
-        across, down = (overlap - self._slack).clamp_min_(0)
-        width, height = self.anchor_sides + self._slack
+        across, down = (overlap - self._slack).clamp_min_(0).unbind()
+        width, height = (self.anchor_sides + self._slack).unbind()
         return iou_of_areas(across * down, width * height, self.area).amax(1)
 
     # The windows
@@ -189,16 +189,19 @@ class Lattice:
         """A window for each object and shape that can reach the object's `cut`, if rounding does its best."""
         # IoU ≥ t needs a shared area of t / (1 + t) times the two areas' sum. An empty object can never have enough.
         share = torch.where(self.area > 0, (cut / (1 + cut))[:, None], 1.0)
-        width, height = (self.anchor_sides - self._slack).clamp_min_(0)
+        width, height = (self.anchor_sides - self._slack).clamp_min_(0).unbind()
         needed_area = (width * height).add_(self.area).mul_(share)
 
         peak = (self._peak_overlap + self._slack).clamp_min_(0)
         peak_across, peak_down = peak.unbind()
         # As places in the flattened [objects, shapes].
         reachable = where_true((peak_across * peak_down > needed_area).view(-1))
+        objects = reachable // self.shape_count
+        shapes = reachable.sub(objects, alpha=self.shape_count)
 
         def per_window(values: Tensor) -> Tensor:
-            return values.expand_as(peak).reshape(2, -1).index_select(1, reachable)
+            """From [2, objects or 1, shapes]."""
+            return values.flatten(1).index_select(1, shapes if values.shape[1] == 1 else reachable)
 
         # Each axis must make up the area even with the other at its peak.
         needed_overlap = needed_area.view(-1).index_select(0, reachable) / per_window(peak).flip(0)
@@ -210,13 +213,7 @@ class Lattice:
         lowest = per_window(self._first_searched) if isinstance(self._first_searched, Tensor) else 0
         first = (position - radius).ceil_().clamp_min_(lowest)
         last = torch.minimum((position + radius).floor_(), per_window(self._last_searched))
-        objects = reachable // self.shape_count
-        return Windows(
-            object=objects,
-            shape=reachable - objects * self.shape_count,
-            first=first.long(),
-            extent=(last - first + 1).clamp_min_(0).long(),
-        )
+        return Windows(object=objects, shape=shapes, first=first.long(), extent=(last - first + 1).clamp_min_(0).long())
 
     def _lines(self, windows: Windows) -> Lines:
         """The columns and rows of these windows."""
@@ -224,10 +221,10 @@ class Lattice:
 
         def per_line(stacked: Tensor) -> list[Tensor]:
             """From [fields, 2, windows], a Tensor[lines] for each field."""
-            return [field.index_select(0, window) for field in stacked.flatten(1)]
+            return list(take(stacked.flatten(1), window).unbind())
 
         entry = self._entry(windows.object, windows.shape)
-        low, high = EdgeTerms._make(per_line(self._tables.edge_terms.index_select(2, entry))).edges(cell)
+        low, high = EdgeTerms._make(per_line(take(self._tables.edge_terms, entry))).edges(cell)
         object_low, object_high = per_line(self.corners.index_select(1, windows.object).view(2, 2, -1))
 
         index_step = self._tables.index_step.index_select(1, entry).view(-1).index_select(0, window)
@@ -273,11 +270,11 @@ class Lattice:
 
     def anchor_corners(self, pairs: Pairs) -> Tensor:
         entry = self._entry(pairs.object, pairs.shape)
-        per_col, per_row = [step.index_select(0, entry) for step in self._tables.index_step]
+        per_col, per_row = take(self._tables.index_step, entry).unbind()
         past_first = pairs.anchor - self._first_index(pairs.object, entry)
         row = past_first.div(per_row, rounding_mode="trunc")
         col = (past_first - row * per_row).div(per_col, rounding_mode="trunc")
-        terms = EdgeTerms._make(self._tables.edge_terms.index_select(2, entry))
+        terms = EdgeTerms._make(take(self._tables.edge_terms, entry).unbind())
         return torch.cat(terms.edges(torch.stack([col, row])))
 
     def _entry(self, objects: Tensor, shapes: Tensor) -> Tensor:

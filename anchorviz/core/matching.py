@@ -168,7 +168,7 @@ class Matches:
         class_of = self._classes if classes is None else as_classes(classes, len(self._source.picture), chosen.device)
         if class_of is not None:
             chosen = class_of.index_select(0, chosen)
-        return allocate((self.count,), chosen.device, "int64", zeros=True).scatter_(0, self.anchor, chosen + 1)
+        return allocate((self.count,), chosen.device, "int64", zeros=True).index_copy_(0, self.anchor, chosen + 1)
 
     def targets(self, classes: "ArrayLike | None" = None) -> Targets:
         """A label and an offset target for every anchor; `classes` as in `labels`."""

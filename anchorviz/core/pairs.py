@@ -62,13 +62,13 @@ def owners(pairs: Pairs) -> tuple[Pairs, Tensor]:
     """
     anchor, slot = torch.unique(pairs.anchor, return_inverse=True)
     # Non-negative floats order as their bits do, so one integer ranks by IoU and then by lowest object.
-    rank = pairs.iou.view(torch.int32).long().mul_(1 << _OBJECT_BITS).add_(_LAST_OBJECT).sub_(pairs.object)
+    rank = (_LAST_OBJECT - pairs.object).add_(pairs.iou.view(torch.int32), alpha=1 << _OBJECT_BITS)
     top = largest_per(slot, rank, len(anchor))
     owned = Pairs(
         anchor=anchor,
-        object=_LAST_OBJECT - (top & _LAST_OBJECT),
+        object=~top & _LAST_OBJECT,
         iou=(top >> _OBJECT_BITS).int().view(torch.float32),
-        shape=torch.empty_like(anchor).scatter_(0, slot, pairs.shape),
+        shape=torch.empty_like(anchor).index_copy_(0, slot, pairs.shape),
     )
     return owned, slot
 
@@ -116,6 +116,8 @@ class Singles(NamedTuple):
         return self.first.where(is_chosen)
 
     def at_least(self, iou: float) -> Pairs:
+        if len(self.first.iou) <= _FEW_PAIRS:
+            return self.first
         is_below = self.first.iou < iou
         return self.first.where(~is_below) if is_below.count_nonzero() > _FEW_PAIRS else self.first
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import corner_iou
-from anchorviz.core.indexing import ranges
+from anchorviz.core.indexing import ranges, take, where_true
 from anchorviz.core.pairs import Pairs, Source, owners
 
 _RIVALS_AT_ONCE = 1 << 19
@@ -45,10 +45,10 @@ def rivals(source: Source, forced: Pairs, floor: float) -> list[Pairs]:
     found = []
     for pair, place in _ranges_in_pieces(near.first, near.length):
         rival = near.objects.index_select(0, place)
-        iou = corner_iou(anchor_corners.index_select(1, pair), source.corners.index_select(1, rival))
+        iou = corner_iou(take(anchor_corners, pair), take(source.corners, rival))
         highest = weak.iou.scatter_reduce(0, pair, iou, "amax")
-        kept = (iou == highest.index_select(0, pair)).nonzero().view(-1)
-        strongest = weak.take(pair[kept])._replace(object=rival[kept], iou=iou[kept])
+        kept = where_true(iou == highest.index_select(0, pair))
+        strongest = weak.take(take(pair, kept))._replace(object=take(rival, kept), iou=take(iou, kept))
         if len(kept) > _FEW_RIVALS:
             # Objects of one size all tie for an anchor that holds them.
             strongest, _ = owners(strongest)

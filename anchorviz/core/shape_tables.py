@@ -53,7 +53,7 @@ class ShapeTables:
         arrays = each[0] if len(each) == 1 else _joined(each)
         self.shape_count = len(each[0].first_index)
         # Each shape's level.
-        self.level_of: list[int] = _numbering(tuple(level.per_cell for level in layouts[0].levels))[0].tolist()
+        self.level_of = [number for number, level in enumerate(layouts[0].levels) for _ in level.shapes]
         # [field of Grid, 2, layouts, shapes]
         grids = arrays.grid.reshape(len(Grid._fields), 2, len(layouts), self.shape_count)
         self._grids = torch.from_numpy(grids).to(device)
