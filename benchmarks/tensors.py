@@ -163,8 +163,10 @@ def in_this_process():
         partial(av.anchors, layout, device=DEVICE),
         partial(d2l.multibox_prior, torch.empty(1, 0, 613, 947, device=DEVICE), SIZES, RATIOS),
         partial(fill, layout.count),
+        # As in `grid`: enough to outlast a virtual machine's slow supply of huge pages.
+        rounds=21,
     )
-    print(*grids, *race(*retinanet_matchers(7)))
+    print(*grids, *race(*retinanet_matchers(7), rounds=11))
 
 
 def fresh(_folder):

@@ -38,10 +38,9 @@ def rivals(source: Source, forced: Pairs, floor: float) -> list[Pairs]:
         weak, _ = owners(weak)
     anchor_corners = source.anchor_corners(weak)
     if len(source.picture) * len(weak.anchor) <= _FEW_RIVALS:
-        near = _in_the_same_picture(source, weak.object)
-    else:
-        near = _neighbours(source, weak.object, anchor_corners)
+        return [_strongest_of_all(source, weak, anchor_corners)]
 
+    near = _neighbours(source, weak.object, anchor_corners)
     found = []
     for pair, place in _ranges_in_pieces(near.first, near.length):
         rival = near.objects.index_select(0, place)
@@ -56,11 +55,11 @@ def rivals(source: Source, forced: Pairs, floor: float) -> list[Pairs]:
     return found
 
 
-def _in_the_same_picture(source: Source, claimant: Tensor) -> _Runs:
-    picture = source.picture[claimant]
-    first = torch.searchsorted(source.picture, picture)
-    end = torch.searchsorted(source.picture, picture, right=True)
-    return _Runs(objects=torch.arange(len(source.picture), device=claimant.device), first=first, length=end - first)
+def _strongest_of_all(source: Source, weak: Pairs, anchor_corners: Tensor) -> Pairs:
+    """Each anchor with the object of its picture that overlaps it most, the first on ties."""
+    ious = corner_iou(anchor_corners[:, :, None], source.corners[:, None])
+    iou, rival = ious.mul_(take(source.picture, weak.object)[:, None] == source.picture).max(1)
+    return weak._replace(object=rival, iou=iou)
 
 
 def _neighbours(source: Source, claimant: Tensor, anchor_corners: Tensor) -> _Runs:

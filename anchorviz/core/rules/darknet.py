@@ -10,13 +10,14 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import shape_iou
+from anchorviz.core.indexing import take, where_true
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.pairs import Pairs, Source
 from anchorviz.core.rules.rule import Assignment, Counts, Covering, Goal, Metric, Rule
 
 
 class _Shapes(NamedTuple):
-    """Tensors of [G, S], for each object and each shape of each level."""
+    """Tensors of [S, G], for each shape of each level and each object. The long axis is last, for speed."""
 
     iou: Tensor
     is_positive: Tensor
@@ -34,7 +35,7 @@ class DarknetRule(Rule):
 
     def assign(self, source: Source) -> Assignment:
         lattice = self.lattice_of(source)
-        objects, shapes = self._shapes(lattice).is_positive.nonzero().unbind(1)
+        objects, shapes = self._shapes(lattice).is_positive.T.nonzero().unbind(1)
         # A centre outside the input counts for the cell at the edge.
         cells = torch.minimum(lattice.centre_in_cells.floor().clamp_min_(0), lattice.last_cell)
         pairs = lattice.pairs_at(objects, shapes, cells[:, objects, shapes].long())
@@ -51,21 +52,21 @@ class DarknetRule(Rule):
 
     def cover_and_count(self, lattice: Lattice) -> tuple[Covering, Counts]:
         shapes = self._shapes(lattice)
-        counts = Counts(per_object=shapes.is_positive.sum(1), per_shape=shapes.is_positive.sum(0))
+        ones = shapes.is_positive.long()
+        counts = Counts(per_object=ones.sum(0), per_shape=ones.sum(1))
         return _covering(lattice, shapes), counts
 
     def _shapes(self, lattice: Lattice) -> _Shapes:
-        own = lattice.anchor_sides
-        spares = own.new_tensor(self.matcher.spare_shapes).view(-1, 2).T[:, None]
-        competing = torch.cat([own, spares.expand(-1, own.shape[1], -1)], 2)
-        iou = shape_iou(lattice.sides, competing)
-        top = iou.amax(1, keepdim=True)
-        # darknet takes the first of equals, and its files list the shapes from small to large.
-        best = torch.where(iou == top, competing.prod(0), torch.inf).argmin(1, keepdim=True)
-        width, height = competing.expand(-1, len(best), -1).gather(2, best.expand(2, -1, -1))
-        is_best = (own[0] == width) & (own[1] == height) & (top > 0) & _is_first_in_its_level(lattice)
+        own = lattice.anchor_sides.transpose(1, 2)
+        spares = own.new_tensor(self.matcher.spare_shapes).view(-1, 2).T[:, :, None]
+        competing = torch.cat([own, spares.expand(-1, -1, own.shape[2])], 1)
+        iou = shape_iou(lattice.sides.transpose(1, 2), competing)
+        top = iou.amax(0)
+        is_best = _is_chosen(competing, iou == top)[: lattice.shape_count]
+        is_best &= top > 0
+        is_best &= _is_first_in_its_level(lattice)[:, None]
 
-        iou = iou[:, : lattice.shape_count]
+        iou = iou[: lattice.shape_count]
         if self.matcher.extra_iou < 1:
             return _Shapes(iou, is_positive=is_best | (iou > self.matcher.extra_iou))
         return _Shapes(iou, is_positive=is_best)
@@ -88,6 +89,17 @@ class DarknetRule(Rule):
         )
 
 
+def _is_chosen(sides: Tensor, is_top: Tensor) -> Tensor:
+    """[shapes, G] of bool: of the shapes that tie at the top, the smallest, wherever it is listed.
+
+    darknet takes the first of equals, and its files list the shapes from small to large.
+    """
+    tied = where_true(is_top.view(torch.uint8).sum(0, dtype=torch.int16) > 1)
+    width, height = take(sides.expand(-1, -1, is_top.shape[1]), tied)
+    best = torch.where(take(is_top, tied), width * height, torch.inf).argmin(0, keepdim=True)
+    return is_top.index_copy_(1, tied, (width == width.gather(0, best)) & (height == height.gather(0, best)))
+
+
 def _is_first_in_its_level(lattice: Lattice) -> Tensor:
     """Tensor[S] of bool: false for a shape that its level has already listed."""
     is_first = []
@@ -101,8 +113,8 @@ def _covering(lattice: Lattice, shapes: _Shapes) -> Covering:
     """The metric is the IoU of the best shape that the object gets, and 0 without one."""
     return Covering(
         best_iou=lattice.nearest_iou(),
-        covered=shapes.is_positive.any(1),
-        metrics={"shape_iou": (shapes.iou * shapes.is_positive).amax(1)},
+        covered=shapes.is_positive.view(torch.uint8).amax(0).bool(),
+        metrics={"shape_iou": (shapes.iou * shapes.is_positive).amax(0)},
     )
 
 
