@@ -119,9 +119,11 @@ def _batches(spec: AnchorSpec, objects: Objects, device: torch.device, matched: 
             continue
         yield coverage
         done = end - start
-        by_pairs = done * _PAIRS_A_BATCH // max(1, lattice.pairs_examined)
-        by_shapes = _OBJECT_SHAPES_A_BATCH // lattice.shape_count
-        wanted = max(1, min(_FASTEST_GROWTH * done, by_pairs, by_shapes))
+        wanted = _OBJECT_SHAPES_A_BATCH // lattice.shape_count
+        # Some rules list no pairs at all.
+        if lattice.pairs_examined:
+            wanted = min(wanted, _FASTEST_GROWTH * done, done * _PAIRS_A_BATCH // lattice.pairs_examined)
+        wanted = max(1, wanted)
         start = end
 
 

@@ -69,7 +69,8 @@ class Objects:
         return _input_layout(spec, height, width)
 
     def lattice(self, spec: AnchorSpec, device: torch.device) -> Lattice:
-        used, layout_of = np.unique(self.input_of, return_inverse=True)
+        is_used = np.bincount(self.input_of) > 0
+        used, layout_of = np.flatnonzero(is_used), (is_used.cumsum() - 1)[self.input_of]
         picture = (self.picture - self.picture[0]).astype(np.int64)
         return Lattice(
             [_input_layout(spec, height, width) for height, width in self.input_sizes[used].tolist()],

@@ -64,7 +64,7 @@ class DarknetRule(Rule):
         top = iou.amax(0)
         is_best = _is_chosen(competing, iou == top)[: lattice.shape_count]
         is_best &= top > 0
-        is_best &= _is_first_in_its_level(lattice)[:, None]
+        is_best[_repeated_in_their_level(lattice)] = False
 
         iou = iou[: lattice.shape_count]
         if self.matcher.extra_iou < 1:
@@ -100,13 +100,11 @@ def _is_chosen(sides: Tensor, is_top: Tensor) -> Tensor:
     return is_top.index_copy_(1, tied, (width == width.gather(0, best)) & (height == height.gather(0, best)))
 
 
-def _is_first_in_its_level(lattice: Lattice) -> Tensor:
-    """Tensor[S] of bool: false for a shape that its level has already listed."""
-    is_first = []
-    for level in lattice.layouts[0].levels:
-        sides = [(shape.width, shape.height) for shape in level.shapes]
-        is_first += [sides.index(each) == place for place, each in enumerate(sides)]
-    return lattice.corners.new_tensor(is_first, dtype=torch.bool)
+def _repeated_in_their_level(lattice: Lattice) -> list[int]:
+    """The numbers of the shapes that their level has already listed."""
+    levels = lattice.layouts[0].levels
+    listed = [(number, shape.width, shape.height) for number, level in enumerate(levels) for shape in level.shapes]
+    return [place for place, each in enumerate(listed) if listed.index(each) < place]
 
 
 def _covering(lattice: Lattice, shapes: _Shapes) -> Covering:
