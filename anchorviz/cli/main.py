@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Sequence
 
 from anchorviz import limits
+from anchorviz.memory import reuse_memory
 
 _PLAIN = {
     "×": "x",
@@ -76,6 +77,7 @@ def _stop_on_signals() -> None:
 
 def _set_up_process() -> None:
     limits.owns_process = True
+    reuse_memory()
     # Importing makes a million objects that live on, and each collection would walk them all again.
     gc.set_threshold(2_000_000, 50, 100)
     # No command multiplies large NumPy matrices, and idle BLAS threads spin on the cores.

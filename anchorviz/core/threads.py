@@ -14,6 +14,8 @@ from typing import TypeVar
 import torch
 from threadpoolctl import ThreadpoolController
 
+from anchorviz.memory import reuse_memory
+
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 # More would only queue for Python's own lock.
@@ -49,6 +51,7 @@ def side_by_side(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> It
         with unsplit_operations():
             return work(piece)
 
+    reuse_memory()
     threads = min(usable_threads(), len(pieces))
     if threads < 2:
         yield from map(unsplit, pieces)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from anchorviz.errors import AnchorvizError
-from anchorviz.figures.workers import kill_workers, reuse_memory, worker_count, worker_pool
+from anchorviz.figures.workers import kill_workers, worker_count, worker_pool
 
 # Jobs travel in parcels, as the hand-over costs as much as a tenth of a small figure.
 _JOBS_A_PARCEL = 8
@@ -188,7 +188,6 @@ class DrawQueue:
 @contextmanager
 def draw_queue(workers: int | None, on_failure: OnFailure, on_progress: OnProgress) -> Iterator[DrawQueue]:
     """A queue that is finished when the block ends, or stopped at once when it raises. No `workers` means all cores."""
-    reuse_memory()
     queue = DrawQueue(workers, on_failure, on_progress)
     try:
         yield queue

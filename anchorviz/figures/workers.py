@@ -10,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from anchorviz import limits
 from anchorviz.files.writing import remove_unfinished
+from anchorviz.memory import reuse_memory
 
 # Windows cannot wait for more processes at once.
 _MOST_ON_WINDOWS = 61
@@ -42,11 +43,6 @@ def kill_workers(pool: ProcessPoolExecutor, outputs: Iterable[str]) -> None:
         worker.join()
         for folder in folders:
             remove_unfinished(folder, worker.pid or 0)
-
-
-def reuse_memory() -> None:
-    """Freeing one large block teaches glibc to reuse memory, where it would map fresh pages for every figure."""
-    bytes(30 << 20)
 
 
 def _start_worker() -> None:

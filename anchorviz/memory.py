@@ -1,0 +1,6 @@
+"""Reusing memory, as fresh pages can cost as much as the work that is done in them."""
+
+
+def reuse_memory() -> None:
+    """Freeing one large block teaches glibc to keep freed memory, where it would hand it back after every step."""
+    bytes(30 << 20)
