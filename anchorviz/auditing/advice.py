@@ -18,7 +18,7 @@ from anchorviz.detector.changes import Change
 from anchorviz.detector.cost import Cost, cost, size_counts
 from anchorviz.detector.presets import ALIASES, preset, preset_names
 from anchorviz.detector.spec import AnchorSpec
-from anchorviz.errors import AnchorvizError, UsageError
+from anchorviz.errors import AnchorvizError
 from anchorviz.text import percent
 
 CAVEAT = "Coverage is not mAP: it says which objects have a fitting anchor, not how well a trained model finds them."
@@ -59,7 +59,8 @@ class AdviceLine(NamedTuple):
 def advice_lines(audit: Audit, advice: Sequence[Advice], fit_command: str | None = None) -> list[AdviceLine]:
     """For people: where other anchors could help, a line points to fitting. It leads if they suit most misses."""
     lines = [AdviceLine(f"{each.text}; {each.cost.describe()}", shlex.join(each.flags)) for each in advice]
-    if not (fit_command and audit.reasons.keys() - {"dropped by training", LOST} and _can_be_fitted(audit)):
+    shapes_could_help = audit.reasons.keys() - {"dropped by training", LOST}
+    if not fit_command or not shapes_could_help or audit.rule.why_not_fitted:
         return lines
     if why := _why_fit_first(audit):
         return [AdviceLine(f"{_WHAT_FIT_DOES}; try it first, as {why}", fit_command, is_command=True), *lines]
@@ -72,14 +73,6 @@ def _why_fit_first(audit: Audit) -> str | None:
     if share <= 0.5:
         return None
     return f"most misses ({percent(share)}) need another shape: they are {' or '.join(mended)}"
-
-
-def _can_be_fitted(audit: Audit) -> bool:
-    try:
-        audit.rule.goal()
-    except UsageError:
-        return False
-    return True
 
 
 def advise(audit: Audit, *, device: Device = "auto") -> list[Advice]:

@@ -152,12 +152,12 @@ class Audit:
         """Why each object is not covered, or has no positive; empty where all is well."""
         return np.array(reasons_under(self.rule), object)[self.coverage.reason]
 
-    @property
+    @cached_property
     def statuses(self) -> dict[str, int]:
         counts = np.bincount(self.status_numbers, minlength=len(self.status_names))
         return dict(zip(self.status_names, counts.tolist(), strict=True))
 
-    @property
+    @cached_property
     def reasons(self) -> dict[str, int]:
         """The objects that are not covered, or have no positive, by reason; most first."""
         names = reasons_under(self.rule)

@@ -151,11 +151,9 @@ def _can_export(spec: AnchorSpec, to: Target) -> bool:
 def _has_shapes_to_fit(fitter: Fitter, dataset: Dataset, may_do_without: bool) -> bool:
     """Also refuses what cannot be fitted, and a set that is too small."""
     rule = rule_of(fitter.spec.matcher)
-    try:
-        rule.goal()
-    except UsageError:
+    if rule.why_not_fitted:
         if not may_do_without or fitter.num_sizes or fitter.num_ratios:
-            raise
+            raise UsageError(rule.why_not_fitted)
         return False
     check_enough_sizes(dataset, fitter.tunable())
     return True

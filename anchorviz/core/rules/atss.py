@@ -16,8 +16,7 @@ from anchorviz.core.lattice import Lattice
 from anchorviz.core.nearest import nearest_anchors
 from anchorviz.core.pairs import Pairs, Source, check_pair_count, owners
 from anchorviz.core.rules.points import NO_POINT
-from anchorviz.core.rules.rule import Assignment, Counts, Covering, Goal, Rule
-from anchorviz.errors import UsageError
+from anchorviz.core.rules.rule import Assignment, Counts, Covering, Rule
 
 # A centre counts as inside when it is further than this from every side, in pixels.
 _MARGIN = 0.01
@@ -32,6 +31,10 @@ class AtssRule(Rule):
     }
     decides_by_iou = True
     covered_when = "one of its nearest anchors has its centre inside it, and an IoU that stands out from the others'"
+    why_not_fitted = (
+        "ATSS sets each object's threshold from its own anchors, so other shapes gain little and there is nothing "
+        "to fit; `budget=5` searches the levels and the input size, as anchorviz audit advises"
+    )
 
     def assign(self, source: Source) -> Assignment:
         lattice = self.lattice_of(source)
@@ -75,12 +78,6 @@ class AtssRule(Rule):
         fewer = lattice.only(missed)
         has_point = _has_centre_inside(fewer.nearest_corners(), fewer.corners[:, None]).any(0)
         return {NO_POINT: ~has_point, "below its own threshold": has_point}
-
-    def goal(self) -> Goal:
-        raise UsageError(
-            "ATSS sets each object's threshold from its own anchors, so other shapes gain little and there is nothing "
-            "to fit; `budget=5` searches the levels and the input size, as anchorviz audit advises"
-        )
 
 
 def _has_centre_inside(anchors: Tensor, objects: Tensor) -> Tensor:

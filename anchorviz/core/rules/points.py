@@ -13,7 +13,7 @@ On each level they fill a rectangle of cells. With a point every 10 pixels, at 5
 A level has one point a cell, so its number is also its shape's. L is the number of levels.
 """
 
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -118,11 +118,9 @@ def best_square_iou(lattice: Lattice) -> Tensor:
 
 class PointRule(Rule):
     uses_iou = False
-
-    def goal(self) -> NoReturn:
-        raise UsageError(
-            "points have no shapes to fit; `budget=5` searches levels and input sizes, and anchorviz audit advises"
-        )
+    why_not_fitted = (
+        "points have no shapes to fit; `budget=5` searches levels and input sizes, and anchorviz audit advises"
+    )
 
     def lattice_of(self, source: Source) -> Lattice:
         lattice = super().lattice_of(source)

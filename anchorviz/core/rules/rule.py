@@ -104,6 +104,8 @@ class Rule(ABC):
     decides_by_iou: ClassVar[bool] = False
     # Whether it has an `assign_by_predictions`. Then `assign` finds only candidates.
     uses_predictions: ClassVar[bool] = False
+    # For a rule without a `goal`: why fitting has no meaning here.
+    why_not_fitted: ClassVar[str] = ""
 
     def __init__(self, matcher: Matcher) -> None:
         self.matcher = matcher
@@ -136,9 +138,9 @@ class Rule(ABC):
     def explain(self, lattice: Lattice, missed: Tensor) -> dict[str, Tensor]:
         """For the objects at the places `missed`, a mask of those to which each reason applies. The last wins."""
 
-    @abstractmethod
     def goal(self) -> Goal:
-        """Or an error that says why fitting has no meaning here."""
+        """What `fit` seeks. A rule has either this or a `why_not_fitted`."""
+        raise UsageError(self.why_not_fitted)
 
     def searched_corners(self, lattice: Lattice) -> Tensor:
         """The objects' corners as the rule looks for anchors in them: a rule may enlarge small ones."""
