@@ -97,7 +97,7 @@ def _set_up_process() -> None:
 
 
 def _skip_teardown(exit_codes: list[int]) -> None:
-    """Freeing every module takes 0.15 s once torch is loaded. Being registered first, this runs after the clean-ups."""
+    """Freeing every module takes 0.15 s once torch is loaded. The exit handlers of what we import run before this."""
     if exit_codes:
         os._exit(exit_codes[0])
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
 from anchorviz import limits
 from anchorviz.core.operations import Array, beside, maximum, minimum, raised_to
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
 
 # Keeps 0/0 at 0 for boxes without area, and changes no other quotient.
 TINY = 1e-37
-# Up to so many, NumPy gives the same bits sooner.
-_FEW_IOUS = 30_000
 _IOUS_AT_ONCE = 1 << 19
 
 
@@ -64,11 +61,12 @@ def as_boxes(values: ArrayLike, what: str = "box", device: torch.device | None =
     boxes = as_rows_of_four(values, what, device)
     if not boxes.numel():
         return boxes
-    # NumPy is several times quicker on a few boxes, and a side at a time on many.
-    corners: Any = boxes.numpy(force=True).T if boxes.is_cpu else boxes.T
-    is_in_range = corners.min() >= -limits.COORDINATE and corners.max() <= limits.COORDINATE
-    if not (is_in_range and (corners[0] <= corners[2]).all() and (corners[1] <= corners[3]).all()):
-        is_sound = (boxes[:, :2] <= boxes[:, 2:]).all(1) & (boxes.abs() <= limits.COORDINATE).all(1)
+    # NaN fails every test.
+    lowest, highest = boxes.detach().aminmax()
+    x1, y1, x2, y2 = boxes.unbind(1)
+    is_in_order = (x1 <= x2) & (y1 <= y2)
+    if not (-limits.COORDINATE <= float(lowest) <= float(highest) <= limits.COORDINATE and is_in_order.all()):
+        is_sound = is_in_order & (boxes.abs() <= limits.COORDINATE).all(1)
         culprit = int((~is_sound).nonzero()[0])
         checks.xyxy(boxes[culprit].tolist(), f"{what} {culprit}:", allow_empty=True)
     return boxes
@@ -127,22 +125,17 @@ def box_iou(boxes_a: ArrayLike, boxes_b: ArrayLike) -> Tensor:
     >>> box_iou([[0, 0, 2, 2]], [[1, 0, 3, 2], [5, 5, 5, 5]])
     tensor([[0.3333, 0.0000]])
     """
-    a = as_boxes(boxes_a)
-    b = as_boxes(boxes_b, device=a.device)
-    if a.is_cpu and not (a.requires_grad or b.requires_grad):
-        return _ious_on_cpu(a.numpy(), b.numpy())
-    return corner_iou(a.T.contiguous()[:, :, None], b.T.contiguous()[:, None, :])
-
-
-def _ious_on_cpu(a: NDArray[np.floating], b: NDArray[np.floating]) -> Tensor:
     import torch
 
-    rows, columns = a.T.copy()[:, :, None], b.T.copy()[:, None, :]
-    if len(a) * len(b) <= _FEW_IOUS:
-        return torch.from_numpy(corner_iou(rows, columns))
+    a = as_boxes(boxes_a)
+    b = as_boxes(boxes_b, device=a.device)
+    rows, columns = a.T.contiguous()[:, :, None], b.T.contiguous()[:, None, :]
+    is_recorded = a.requires_grad or b.requires_grad or torch.jit.is_tracing()  # type: ignore[attr-defined]
+    if is_recorded or not a.is_cpu or len(a) * len(b) <= _IOUS_AT_ONCE:
+        return corner_iou(rows, columns)
     # A few rows at a time, so that only the result takes fresh memory.
-    ious = torch.from_numpy(np.empty((len(a), len(b)), np.result_type(a, b)))
+    ious = a.new_empty(len(a), len(b), dtype=torch.result_type(a, b))
     step = max(1, _IOUS_AT_ONCE // len(b))
-    for some, target in zip(torch.from_numpy(rows).split(step, 1), ious.split(step), strict=True):
-        target.copy_(corner_iou(some, torch.from_numpy(columns)))
+    for start in range(0, len(a), step):
+        ious[start : start + step] = corner_iou(rows[:, start : start + step], columns)
     return ious

@@ -12,6 +12,15 @@ from torch import Tensor
 from anchorviz.core.operations import Array
 
 
+def suits_numpy(tensor: Tensor) -> bool:
+    """On the CPU, and not being traced by `torch.compile`."""
+    return tensor.is_cpu and not torch.compiler.is_compiling()
+
+
+def as_torch(values: Array) -> Tensor:
+    return values if isinstance(values, Tensor) else torch.from_numpy(values)
+
+
 def library_of(values: Array) -> Any:
     """`np` or `torch`, for the functions that both spell alike."""
     return torch if isinstance(values, Tensor) else np
@@ -33,7 +42,7 @@ def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
     >>> ranges(torch.tensor([10, 50]), torch.tensor([2, 3]))
     (tensor([0, 0, 1, 1, 1]), tensor([10, 11, 50, 51, 52]))
     """
-    if isinstance(counts, Tensor) and counts.is_cpu:
+    if isinstance(counts, Tensor) and suits_numpy(counts):
         run, integers = ranges(starts.numpy(), counts.numpy())
         return torch.from_numpy(run), torch.from_numpy(integers)
     run = torch.repeat_interleave(counts) if isinstance(counts, Tensor) else np.arange(len(counts)).repeat(counts)
@@ -45,14 +54,14 @@ def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
 def ascending(values: Array) -> Array:
     if not isinstance(values, Tensor):
         return np.sort(values)
-    return torch.from_numpy(np.sort(values.numpy())) if values.is_cpu else values.sort().values
+    return torch.from_numpy(np.sort(values.numpy())) if suits_numpy(values) else values.sort().values
 
 
 def where_true(mask: Array) -> Array:
     """The places in a flat mask."""
     if not isinstance(mask, Tensor):
         return mask.nonzero()[0]
-    return torch.from_numpy(mask.numpy().nonzero()[0]) if mask.is_cpu else mask.nonzero().view(-1)
+    return torch.from_numpy(mask.numpy().nonzero()[0]) if suits_numpy(mask) else mask.nonzero().view(-1)
 
 
 def take(values: Array, index: Array) -> Array:

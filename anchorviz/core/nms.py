@@ -17,7 +17,18 @@ from torch import Tensor
 
 from anchorviz import limits
 from anchorviz.core.boxes import as_rows_of_four, as_tensor, corner_iou
-from anchorviz.core.indexing import ascending, library_of, lower_at, numbers_below, take, where_true, whole
+from anchorviz.core.device import for_matching, moved
+from anchorviz.core.indexing import (
+    as_torch,
+    ascending,
+    library_of,
+    lower_at,
+    numbers_below,
+    suits_numpy,
+    take,
+    where_true,
+    whole,
+)
 from anchorviz.core.sweep import Sweep, sweep
 from anchorviz.detector import checks
 from anchorviz.detector.arrays import ArrayLike, as_array
@@ -75,16 +86,18 @@ def nms(boxes: ArrayLike, scores: ArrayLike, iou: float = 0.5, classes: "ArrayLi
     >>> nms([[0, 0, 10, 10], [1, 0, 11, 10], [20, 0, 30, 10]], [0.8, 0.9, 0.1])
     tensor([1, 2])
     """
-    order, winners = _ranked_winners(boxes, scores, iou, classes)
-    return torch.as_tensor(_kept(order, winners))
+    rows = as_rows_of_four(boxes, "boxes")
+    order, winners = _ranked_winners(rows, scores, iou, classes)
+    return as_torch(_kept(order, winners)).to(rows.device)
 
 
 def suppress(boxes: ArrayLike, scores: ArrayLike, iou: float = 0.5, classes: "ArrayLike | None" = None) -> Suppression:
     """As `nms`, and also which box suppressed each: the highest-scoring of the kept ones that could."""
-    order, winners = _ranked_winners(boxes, scores, iou, classes)
+    rows = as_rows_of_four(boxes, "boxes")
+    order, winners = _ranked_winners(rows, scores, iou, classes)
     by = library_of(order).empty_like(order)
     by[order] = take(order, winners)
-    return Suppression(keep=torch.as_tensor(_kept(order, winners)), by=torch.as_tensor(by))
+    return Suppression(keep=as_torch(_kept(order, winners)).to(rows.device), by=as_torch(by).to(rows.device))
 
 
 def _kept(order: Numbers, winners: Numbers) -> Numbers:
@@ -94,11 +107,11 @@ def _kept(order: Numbers, winners: Numbers) -> Numbers:
 # Areas may overflow, and the IoU of such boxes hits nothing.
 @np.errstate(all="ignore")
 def _ranked_winners(
-    boxes: ArrayLike, scores: ArrayLike, iou: float, classes: "ArrayLike | None"
+    rows: Tensor, scores: ArrayLike, iou: float, classes: "ArrayLike | None"
 ) -> tuple[Numbers, Numbers]:
     """The boxes' indices by descending score, and for each rank, the rank of the box that is kept in its place."""
     checks.share("the NMS threshold (`iou=`)", iou)
-    rows = as_rows_of_four(boxes, "boxes")
+    rows = moved(rows, for_matching(rows.device))
     if len(rows) > limits.NMS_BOXES:
         raise UsageError(f"{len(rows):,} boxes are past NMS's limit of {limits.NMS_BOXES:,}; raise `min_score=`")
     given_scores = _one_per_box(scores, "scores", rows)
@@ -106,11 +119,11 @@ def _ranked_winners(
     corners = take(_for_work(rows).T, order)
     _check_sound(corners, given_scores)
     kinds = None if classes is None else take(_numbered(_one_per_box(classes, "classes", rows)), order)
-    return order, _winners(_Boxes(corners, kinds, numbers_below(len(order), order)), iou)
+    return order, _winners(_Boxes(corners, kinds, numbers_below(len(order), order)), float(iou))
 
 
 def _for_work(tensor: Tensor) -> Numbers:
-    return as_array(tensor, "numbers") if tensor.is_cpu else tensor.detach()
+    return as_array(tensor, "numbers") if suits_numpy(tensor) else tensor.detach()
 
 
 def _one_per_box(values: ArrayLike, what: str, boxes: Tensor) -> Numbers:
@@ -137,7 +150,9 @@ def _numbered(classes: Numbers) -> Numbers:
     numbers = whole(classes)
     if ((numbers == classes) & (numbers >= 0) & (numbers < limits.NMS_BOXES)).all():
         return numbers
-    return library_of(classes).unique(classes, return_inverse=True)[1]
+    if isinstance(classes, Tensor):
+        return classes.unique(return_inverse=True)[1]
+    return np.unique(classes, return_inverse=True, equal_nan=False)[1]
 
 
 def _best_first(scores: Numbers) -> Numbers:
@@ -145,6 +160,7 @@ def _best_first(scores: Numbers) -> Numbers:
     if isinstance(scores, Tensor):
         return scores.argsort(descending=True, stable=True)
     if scores.dtype != np.float32 or len(scores) <= _FEW_SCORES:
+        # NumPy only sorts upwards. Reversing before and after keeps ties in their order.
         return len(scores) - 1 - scores[::-1].argsort(stable=True)[::-1]
     # Floats order as their bits do, once those of the negative ones are flipped. Adding 0 turns −0 into 0.
     bits = (scores + 0.0).view(np.int32)

@@ -66,7 +66,7 @@ def owners(pairs: Pairs) -> tuple[Pairs, Tensor]:
     top = largest_per(slot, rank, len(anchor))
     owned = Pairs(
         anchor=anchor,
-        object=~top & _LAST_OBJECT,
+        object=_LAST_OBJECT - (top & _LAST_OBJECT),
         iou=(top >> _OBJECT_BITS).int().view(torch.float32),
         shape=torch.empty_like(anchor).index_copy_(0, slot, pairs.shape),
     )

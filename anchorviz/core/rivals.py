@@ -58,7 +58,8 @@ def rivals(source: Source, forced: Pairs, floor: float) -> list[Pairs]:
 def _strongest_of_all(source: Source, weak: Pairs, anchor_corners: Tensor) -> Pairs:
     """Each anchor with the object of its picture that overlaps it most, the first on ties."""
     ious = corner_iou(anchor_corners[:, :, None], source.corners[:, None])
-    iou, rival = ious.mul_(take(source.picture, weak.object)[:, None] == source.picture).max(1)
+    is_elsewhere = take(source.picture, weak.object)[:, None] != source.picture
+    iou, rival = ious.masked_fill_(is_elsewhere, 0).max(1)
     return weak._replace(object=rival, iou=iou)
 
 

@@ -16,7 +16,8 @@ ArrayLike: TypeAlias = "Tensor | NDArray[Any] | Sequence[Any]"
 
 
 def is_tensor(values: object) -> bool:
-    return hasattr(values, "detach")
+    # Under torch.compile, an array has a tensor's attributes.
+    return not isinstance(values, np.ndarray) and hasattr(values, "detach")
 
 
 def as_array(values: object, what: str) -> NDArray[Any]:

@@ -86,7 +86,7 @@ class LabelPlacer:
         return spot
 
     def _spots_round(self, box: Xyxy, width: float, height: float) -> list[Xyxy]:
-        """On whole pixels, the preferred first. None for a label that is too wide, or a box off to one side."""
+        """On whole pixels, the preferred first. Empty for a label that is too wide, or a box off to one side."""
         left, top, right, bottom = self._bounds
         x1, y1, x2, y2 = box
         x1 = max(x1 - self._half_line, left)

@@ -94,10 +94,11 @@ def _is_chosen(sides: Tensor, is_top: Tensor) -> Tensor:
 
     darknet takes the first of equals, and its files list the shapes from small to large.
     """
+    # As bytes, since torch is slow to sum truth values.
     tied = where_true(is_top.view(torch.uint8).sum(0, dtype=torch.int16) > 1)
     width, height = take(sides.expand(-1, -1, is_top.shape[1]), tied)
     best = torch.where(take(is_top, tied), width * height, torch.inf).argmin(0, keepdim=True)
-    return is_top.index_copy_(1, tied, (width == width.gather(0, best)) & (height == height.gather(0, best)))
+    return is_top.index_copy(1, tied, (width == width.gather(0, best)) & (height == height.gather(0, best)))
 
 
 def _repeated_in_their_level(lattice: Lattice) -> list[int]:
@@ -111,7 +112,7 @@ def _covering(lattice: Lattice, shapes: _Shapes) -> Covering:
     """The metric is the IoU of the best shape that the object gets, and 0 without one."""
     return Covering(
         best_iou=lattice.nearest_iou(),
-        covered=shapes.is_positive.view(torch.uint8).amax(0).bool(),
+        covered=shapes.is_positive.amax(0),
         metrics={"shape_iou": (shapes.iou * shapes.is_positive).amax(0)},
     )
 
