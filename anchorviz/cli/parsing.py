@@ -160,6 +160,9 @@ def _sides(text: str, flag: str, form: str) -> tuple[int, ...]:
     return sides
 
 
+_SEVERAL_NUMBERS = re.compile(r"-?[\d.]+(\s*,\s*-?[\d.]+)+")
+
+
 def labelled_box(text: str, flag: str = "--box", *, allow_empty: bool = False) -> LabelledBox:
     """X1,Y1,X2,Y2[,LABEL]. The label is kept as typed, commas and all.
 
@@ -173,6 +176,8 @@ def labelled_box(text: str, flag: str = "--box", *, allow_empty: bool = False) -
     is_in_brackets = text.lstrip().startswith(("[", "(")) and label.endswith(("]", ")"))
     if is_in_brackets and not re.search(r"[(\[]", label):
         label = label[:-1].strip()
+    if _SEVERAL_NUMBERS.fullmatch(label):
+        raise UsageError(f"{flag} takes X1,Y1,X2,Y2 and perhaps a label, but {text!r} has more numbers")
     return LabelledBox(box=checks.xyxy(corners, flag, allow_empty=allow_empty), label=label)
 
 

@@ -9,7 +9,7 @@ from anchorviz.cli.options.dataset import DatasetOptions
 from anchorviz.cli.options.size import SizeOptions
 from anchorviz.cli.output import note
 from anchorviz.detector.checks import Xyxy
-from anchorviz.detector.shares import in_pixels
+from anchorviz.detector.shares import objects_in_pixels
 from anchorviz.errors import UsageError
 
 if TYPE_CHECKING:
@@ -72,6 +72,6 @@ def with_typed(
     labelled: Sequence[tuple[Xyxy, str]], given: Sequence[parsing.LabelledBox], size_hw: tuple[int, int]
 ) -> tuple[list[Xyxy], list[str]]:
     """The boxes in pixels, and their labels."""
-    typed, notes = in_pixels([each.box for each in given], *size_hw)
+    typed, notes = objects_in_pixels([each.box for each in given], *size_hw)
     note(*notes)
     return [corners for corners, _ in labelled] + typed, [name for _, name in labelled] + [each.label for each in given]

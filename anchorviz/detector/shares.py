@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from anchorviz.detector.checks import Xyxy
+from anchorviz.errors import UsageError
 
 # Shares of a side may poke out a little; boxes in pixels are never all this small.
 SHARES_BELOW = 1.5
@@ -22,3 +23,14 @@ def in_pixels(boxes: Sequence[Xyxy], height: int, width: int) -> tuple[list[Xyxy
         return list(boxes), [f"box {odd} looks like shares of the picture, but was read as pixels, as the others are"]
     scaled = [(x1 * width, y1 * height, x2 * width, y2 * height) for x1, y1, x2, y2 in boxes]
     return scaled, ["the boxes lie within about 0 to 1, so they were read as shares of the picture's sides"]
+
+
+def objects_in_pixels(boxes: Sequence[Xyxy], height: int, width: int) -> tuple[list[Xyxy], list[str]]:
+    """As `in_pixels`. An object must be in its picture, at least in part."""
+    scaled, notes = in_pixels(boxes, height, width)
+    for x1, y1, x2, y2 in scaled:
+        if x1 > width or y1 > height or x2 < 0 or y2 < 0:
+            raise UsageError(
+                f"the box {x1:g},{y1:g},{x2:g},{y2:g} is outside the picture, which is {width} wide and {height} high"
+            )
+    return scaled, notes

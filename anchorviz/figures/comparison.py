@@ -12,7 +12,7 @@ from anchorviz.detector.layout import Layout
 from anchorviz.detector.place import Place, one_or_many
 from anchorviz.detector.point_levels import sizes_remark, stride_text
 from anchorviz.detector.shapes import RELATIVE_UNITS, Shape
-from anchorviz.detector.shares import in_pixels
+from anchorviz.detector.shares import objects_in_pixels
 from anchorviz.detector.spec import AnchorSpec
 from anchorviz.errors import UsageError
 from anchorviz.figures.anchors import Look
@@ -144,7 +144,7 @@ def _compare_for(
     from anchorviz.figures.rule_comparison import compare_rules
 
     image = as_picture(source)
-    boxes, notes = in_pixels(as_box_array(objects, "objects").tolist(), image.height, image.width)
+    boxes, notes = objects_in_pixels(as_box_array(objects, "objects").tolist(), image.height, image.width)
     compared = compare_rules(image, specs, boxes, label_texts(labels), look, device)
     compared.drawing.notes.extend(notes)
     return compared._replace(drawing=replace(compared.drawing, source=source))

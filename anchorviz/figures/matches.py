@@ -15,7 +15,7 @@ from anchorviz.detector import checks
 from anchorviz.detector.arrays import ArrayLike, as_array, as_box_array
 from anchorviz.detector.layout import Layout
 from anchorviz.detector.point_levels import stride_text
-from anchorviz.detector.shares import in_pixels
+from anchorviz.detector.shares import in_pixels, objects_in_pixels
 from anchorviz.errors import UsageError
 from anchorviz.figures.anchors import Look
 from anchorviz.figures.drawing import Drawing
@@ -132,7 +132,7 @@ def draw_matches(
     layout = spec.layout(image.height, image.width)
     look = Look(crop=crop, zoom=zoom, heat=heat, font=font, style=as_style(style))
     shown = Shown(top=top, ignored=ignored, background=background)
-    corners, notes = in_pixels(as_box_array(boxes, "boxes").tolist(), image.height, image.width)
+    corners, notes = objects_in_pixels(as_box_array(boxes, "boxes").tolist(), image.height, image.width)
     names = label_texts(labels)
     if predictions is not None and classes is None and names and all(name.isdecimal() for name in names):
         classes = [int(name) for name in names]

@@ -4,6 +4,7 @@ import pytest
 import torch
 
 import anchorviz as av
+from tests.support import CAT
 
 V5 = "10,13, 16,30, 33,23, 30,61, 62,45, 59,119, 116,90, 156,198, 373,326"
 PASTED = """anchors:
@@ -72,3 +73,14 @@ def test_what_does_not_mean_what_it_seems_gets_a_note(cli):
     assert "does not undo" in cli("encode --preset darknet-yolov3 --anchor 0,0,9,9 --box 1,1,8,8 --level 0").err
     assert "--h 128 --w 128" in cli("boxes --preset mediapipe-face-short --h 48 --w 64 -o a.npy").err
     assert "own table" not in cli("boxes --preset mediapipe-face-short --h 128 --w 128 -o a.npy").err
+
+
+@pytest.mark.parametrize("command", ["match", "compare --preset yolov5 --preset yolov8"])
+@pytest.mark.parametrize("box", ["900,100,990,200", "10,600,90,700", "-90,5,-10,50"])
+def test_an_object_outside_the_picture_is_refused(cli, command, box):
+    cli(f"{command} '{CAT}' --box={box}").assert_refused("outside the picture, which is 889 wide and 500 high")
+
+
+def test_more_numbers_after_a_box_are_no_label(cli):
+    cli(f"match '{CAT}' --box 1,1,90,90,5,6 --table").assert_refused("has more numbers")
+    assert cli(f"match '{CAT}' --box 1,1,90,90,5 --table").code == 0

@@ -6,7 +6,7 @@ from tests.support import CAT
 
 
 def test_the_match_heat_map_holds_each_cells_best_iou():
-    spec, boxes = av.AnchorSpec(grid=(9, 13)), [[100, 50, 400, 300], [600, 300, 700, 480], [2000, 0, 2010, 9]]
+    spec, boxes = av.AnchorSpec(grid=(9, 13)), [[100, 50, 400, 300], [600, 300, 700, 480], [885, 0, 2010, 9]]
     expected = av.box_iou(av.anchors(spec.layout(500, 889), device="cpu"), boxes).view(9, 13, -1).amax(2)
     assert np.array_equal(av.draw_matches(CAT, boxes, spec, heat=True).panels[0].heat.values, expected)
 

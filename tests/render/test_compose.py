@@ -60,4 +60,4 @@ def test_small_anchors_are_enlarged(size, level):
 
 def test_a_figure_has_a_limit_of_rectangles():
     with pytest.raises(av.UsageError, match="20,000"):
-        av.draw_matches((9, 9), [[20, 20, 21, 21]] * 20_001, av.AnchorSpec(grid=(1, 1))).to_bytes()
+        av.draw_matches((30, 30), [[20, 20, 21, 21]] * 20_001, av.AnchorSpec(grid=(1, 1))).to_bytes()
