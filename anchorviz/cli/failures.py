@@ -20,6 +20,11 @@ def as_one_line() -> Iterator[None]:
         raise UsageError(wrong_call.format_message()) from None
     except BrokenPipeError:
         raise
+    except SystemExit as stop:
+        # How rich answers a closed pipe.
+        if isinstance(stop.__context__, BrokenPipeError):
+            raise stop.__context__ from None
+        raise
     except OSError as failure:
         raise AnchorvizError(str(failure)) from None
     except MemoryError:

@@ -243,9 +243,10 @@ class AnchorSpec(Record, frozen=True):
 
 
 def check_anchors(anchors: object) -> None:
-    """Where a layout is wanted, a spec is the likely slip."""
-    if isinstance(anchors, str | AnchorSpec):
-        raise UsageError("anchors depend on the picture's size, so give a layout: preset(NAME).layout(height, width)")
+    """Where a layout is wanted, a spec or a model is the likely slip."""
+    if isinstance(anchors, str | AnchorSpec) or hasattr(anchors, "modules"):
+        spec = "from_model(model)" if hasattr(anchors, "modules") else "preset(NAME)"
+        raise UsageError(f"anchors depend on the picture's size, so give a layout: {spec}.layout(height, width)")
 
 
 def _without_plain_point(level: LevelSpec) -> LevelSpec:

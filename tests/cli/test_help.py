@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from anchorviz.cli.app import COMMANDS
@@ -20,3 +24,11 @@ def test_no_help_page_shows_a_type_for_a_switch(cli, command):
 )
 def test_a_suggestion_is_made_only_where_it_is_likely(cli, call, hint):
     cli(call).assert_refused(hint)
+
+
+def test_help_into_a_closed_pipe_ends_as_any_output_does():
+    reader, writer = os.pipe()
+    os.close(reader)
+    ended = subprocess.run([sys.executable, "-m", "anchorviz", "draw", "--help"], stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (ended.returncode, ended.stderr) == (141, b"")
