@@ -36,6 +36,10 @@ def whole(values: Array) -> Array:
     return values.long() if isinstance(values, Tensor) else values.astype(np.int64)
 
 
+def as_float32(values: Array) -> Array:
+    return values.float() if isinstance(values, Tensor) else values.astype(np.float32)
+
+
 def ranges(starts: Array, counts: Array) -> tuple[Array, Array]:
     """Each start's run of `counts` integers, laid end to end, as (which run, integer).
 

@@ -26,22 +26,23 @@ so the result equals a comparison of every anchor with every object, ties includ
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from functools import cached_property
 
 import torch
 from torch import Tensor
 
-from anchorviz.core.boxes import centred_overlap, corner_iou, iou_of_areas
+from anchorviz.core.boxes import corner_iou
+from anchorviz.core.geometry import Cells, Geometry
 from anchorviz.core.grid import all_anchors
-from anchorviz.core.indexing import ranges, take, where_true
+from anchorviz.core.indexing import as_torch, library_of, ranges, suits_numpy, take
 from anchorviz.core.pairs import UNREACHED, Pairs, TieGroups, crosses_border
-from anchorviz.core.pieces import divide_work
-from anchorviz.core.shape_tables import EdgeTerms, ShapeTables
+from anchorviz.core.pieces import divide_work, few_cells
+from anchorviz.core.shape_tables import EdgeTerms, Grid, ShapeTables
 from anchorviz.core.windows import Blocks, Lines, Windows, singles
+from anchorviz.detector.edges import Numbers
 from anchorviz.detector.layout import Layout
 
-# Times the largest coordinate in play: several float32 roundings' worth.
-_SLACK = 2.0**-21
+# Up to so many objects × shapes, the time goes by the number of calls, and NumPy's cost half of torch's.
+_FEW_SHAPES = 2000
 
 
 class Lattice:
@@ -50,7 +51,7 @@ class Lattice:
     `pairs.Source` says what its methods are for, and `shape_tables` how shapes and their *entries* are numbered.
 
     Geometry is in the network input's pixels, as tensors that broadcast to [2 (x and y), objects, shapes].
-    For a few objects the time goes by the number of torch calls; `index_select` is the quickest way to index.
+    All that goes in and out is tensors, but a few objects on the CPU are worked on as NumPy arrays.
     """
 
     def __init__(
@@ -83,9 +84,10 @@ class Lattice:
         self.corners = corners
         self.picture = picture
         self.layout_of = layout_of
+        self._uses_numpy = suits_numpy(corners) and len(picture) * self.shape_count <= _FEW_SHAPES
         # Per object: where its layout starts in the tables, and its picture among the anchors.
-        self._first_entry = layout_of * self.shape_count
-        self._first_anchor = picture * self._anchors_a_picture
+        self._first_entry = self._for_work(layout_of) * self.shape_count
+        self._first_anchor = self._for_work(picture) * self._anchors_a_picture
         # The work done so far, by which an audit sizes its next batch.
         self.pairs_examined = 0
 
@@ -94,27 +96,24 @@ class Lattice:
         self.step = grid.step
         self.offset = grid.offset
         self.last_cell = grid.last_cell
-        # The first and the last cell in which each shape's anchors are searched for.
-        self._first_searched: Tensor | int = 0
-        self._last_searched = grid.last_cell
-        if self._whole:
-            self._first_searched, self._last_searched = self._tables.cells_inside(layout_of)
+        searched = Cells._make(map(self._for_work, self._tables.cells_inside(layout_of))) if self._whole else None
+        self._geometry = Geometry(self._for_work(corners), Grid._make(map(self._for_work, grid)), searched)
+        self.sides = as_torch(self._geometry.sides)
+        self.area = as_torch(self._geometry.area)
+        self.centre_in_cells = as_torch(self._geometry.centre_in_cells)
 
-        low, high = corners.view(2, 2, -1, 1).unbind()
-        self.sides = high - low
-        width, height = self.sides.unbind()
-        self.area = width * height
-        self.centre_in_cells: Tensor = (low + high) * 0.5 / self.step
+    def _for_work(self, values: Tensor) -> Numbers:
+        return values.numpy() if self._uses_numpy else values
 
     def only(self, objects: Tensor) -> "Lattice":
-        fewer = self._copy()
+        fewer = copy(self)
         fewer._set_objects(self.corners.index_select(1, objects), self.picture[objects], self.layout_of[objects])
         return fewer
 
     def inside(self) -> "Lattice":
         if self._whole:
             return self
-        inner = self._copy()
+        inner = copy(self)
         inner._whole = self
         inner._set_objects(self.corners, self.picture, self.layout_of)
         return inner
@@ -124,113 +123,62 @@ class Lattice:
         corners = all_anchors(layout, self.corners.device).T
         return crosses_border(corners, layout.height, layout.width).nonzero().view(-1)
 
-    def _copy(self) -> "Lattice":
-        other = copy(self)
-        for cached in ("_position", "distance", "_peak_overlap", "_slack"):
-            vars(other).pop(cached, None)
-        return other
-
     # The nearest cell
-
-    @cached_property
-    def _position(self) -> Tensor:
-        """Each object's centre, on a scale where the anchors of cell i are centred on i."""
-        return self.centre_in_cells - self.offset
 
     def nearest_cell(self) -> Tensor:
         """The column and row of the centre nearest each object's, on each shape's level."""
-        return torch.minimum(self._position.round().clamp_min_(self._first_searched), self._last_searched)
+        return as_torch(self._geometry.nearest_cell())
 
-    @cached_property
+    @property
     def distance(self) -> Tensor:
         """From each object's centre to the nearest centre on each shape's level."""
-        distance = (self._position - self.nearest_cell()).abs_().mul_(self.step)
-        if self._whole:
-            distance.masked_fill_(self._last_searched < self._first_searched, torch.inf)
-        return distance
-
-    @cached_property
-    def _peak_overlap(self) -> Tensor:
-        """The length that each object shares with each shape's nearest anchor; negative across a gap."""
-        return centred_overlap(self.anchor_sides, self.sides, self.distance)
-
-    @cached_property
-    def _slack(self) -> Tensor:
-        """How far rounding may move a length. An anchor that overlaps an object lies within its own side of it."""
-        largest_coordinate = self.corners.abs().amax(0)[:, None] + self.anchor_sides
-        return largest_coordinate.mul_(_SLACK)
+        return as_torch(self._geometry.distance)
 
     def best_iou_floor(self) -> Tensor:
-        return self._iou_floor(self._peak_overlap)
+        return as_torch(self._geometry.iou_floor())
 
     def iou_reached_by(self, counts: Tensor) -> Tensor:
         # The IoU in the corner of a square of so many cells round the best one.
-        to_corner = counts[:, None].float().sqrt() * 0.5 * self.step
-        return self._iou_floor(centred_overlap(self.anchor_sides, self.sides, self.distance + to_corner))
-
-    def _iou_floor(self, overlap: Tensor) -> Tensor:
-        """Tensor[G]: the best shape's IoU at these shared lengths, if rounding does its worst."""
-        across, down = (overlap - self._slack).clamp_min_(0).unbind()
-        width, height = (self.anchor_sides + self._slack).unbind()
-        return iou_of_areas(across * down, width * height, self.area).amax(1)
+        to_corner = counts[:, None].float().sqrt() * 0.5
+        return as_torch(self._geometry.iou_floor(self._for_work(to_corner)))
 
     # The windows
 
     def tie_groups(self, cut: Tensor, listed_from: float = UNREACHED) -> Iterator[TieGroups]:
-        work = divide_work(self._windows(cut), cut, listed_from)
+        windows = self._geometry.windows(self._for_work(cut))
+        if (cells := few_cells(windows)) is not None:
+            (self._whole or self).pairs_examined += cells
+            yield singles(windows, self._lines(windows), self._geometry.area.reshape(-1), self._for_work(cut))
+            return
+
+        work = divide_work(Windows._make(map(as_torch, windows)), cut, listed_from)
         (self._whole or self).pairs_examined += work.cost
         area = self.area.view(-1)
-        for windows in work.pair_by_pair:
-            yield singles(windows, self._lines(windows), area, cut)
-        for windows in work.in_blocks:
-            yield Blocks(windows, self._lines(windows), area, cut)
 
-    def _windows(self, cut: Tensor) -> Windows:
-        """A window for each object and shape that can reach the object's `cut`, if rounding does its best."""
-        # IoU ≥ t needs a shared area of t / (1 + t) times the two areas' sum. An empty object can never have enough.
-        share = torch.where(self.area > 0, (cut / (1 + cut))[:, None], 1.0)
-        width, height = (self.anchor_sides - self._slack).clamp_min_(0).unbind()
-        needed_area = (width * height).add_(self.area).mul_(share)
+        def lines_of(piece: Windows) -> Lines:
+            return Lines._make(map(as_torch, self._lines(Windows._make(map(self._for_work, piece)))))
 
-        peak = (self._peak_overlap + self._slack).clamp_min_(0)
-        peak_across, peak_down = peak.unbind()
-        # As places in the flattened [objects, shapes].
-        reachable = where_true((peak_across * peak_down > needed_area).view(-1))
-        objects = reachable // self.shape_count
-        shapes = reachable.sub(objects, alpha=self.shape_count)
-
-        def per_window(values: Tensor) -> Tensor:
-            """From [2, objects or 1, shapes]."""
-            return values.flatten(1).index_select(1, shapes if values.shape[1] == 1 else reachable)
-
-        # Each axis must make up the area even with the other at its peak.
-        needed_overlap = needed_area.view(-1).index_select(0, reachable) / per_window(peak).flip(0)
-        # Boxes touch when their centres are this far apart, and overlap by as much as they come closer.
-        touching = (self.anchor_sides + self.sides).mul_(0.5).add_(self._slack)
-        radius = (per_window(touching) - needed_overlap) / per_window(self.step)
-
-        position = per_window(self._position)
-        lowest = per_window(self._first_searched) if isinstance(self._first_searched, Tensor) else 0
-        first = (position - radius).ceil_().clamp_min_(lowest)
-        last = torch.minimum((position + radius).floor_(), per_window(self._last_searched))
-        return Windows(object=objects, shape=shapes, first=first.long(), extent=(last - first + 1).clamp_min_(0).long())
+        for piece in work.pair_by_pair:
+            yield singles(piece, lines_of(piece), area, cut)
+        for piece in work.in_blocks:
+            yield Blocks(piece, lines_of(piece), area, cut)
 
     def _lines(self, windows: Windows) -> Lines:
         """The columns and rows of these windows."""
-        window, cell = ranges(windows.first.view(-1), windows.extent.view(-1))
+        window, cell = ranges(windows.first.reshape(-1), windows.extent.reshape(-1))
 
-        def per_line(stacked: Tensor) -> list[Tensor]:
-            """From [fields, 2, windows], a Tensor[lines] for each field."""
-            return list(take(stacked.flatten(1), window).unbind())
+        def per_line(stacked: Numbers) -> Numbers:
+            """From [fields, 2, windows] to [fields, lines]."""
+            return take(stacked.reshape(len(stacked), -1), window)
 
         entry = self._entry(windows.object, windows.shape)
-        low, high = EdgeTerms._make(per_line(take(self._tables.edge_terms, entry))).edges(cell)
-        object_low, object_high = per_line(self.corners.index_select(1, windows.object).view(2, 2, -1))
+        low, high = EdgeTerms._make(per_line(take(self._for_work(self._tables.edge_terms), entry))).edges(cell)
+        object_low, object_high = per_line(take(self._for_work(self.corners), windows.object).reshape(2, 2, -1))
 
-        index_step = self._tables.index_step.index_select(1, entry).view(-1).index_select(0, window)
+        index_step = take(take(self._for_work(self._tables.index_step), entry).reshape(-1), window)
         # A column's term and a row's add up to an index, so only the rows count from the first cell's.
         first_index = self._first_index(windows.object, entry)
-        start = torch.cat([torch.zeros_like(first_index), first_index]).index_select(0, window)
+        start = take(library_of(entry).concatenate([0 * first_index, first_index]), window)
         return Lines(
             window=window,
             anchor_term=cell * index_step + start,
@@ -244,10 +192,10 @@ class Lattice:
 
     def anchor_index(self, objects: Tensor, shapes: Tensor, cell_xy: Tensor) -> Tensor:
         """Tensor[P]: the anchors of these shapes in the cells Tensor[2, P], each in its object's picture."""
-        entry = self._entry(objects, shapes)
-        per_col, per_row = (step.index_select(0, entry) for step in self._tables.index_step)
-        col, row = cell_xy
-        return self._first_index(objects, entry).addcmul_(col, per_col).addcmul_(row, per_row)
+        owners = self._for_work(objects)
+        entry = self._entry(owners, self._for_work(shapes))
+        past_first = take(self._for_work(self._tables.index_step), entry) * self._for_work(cell_xy)
+        return as_torch(self._first_index(owners, entry) + past_first[0] + past_first[1])
 
     def pairs_at(self, objects: Tensor, shapes: Tensor, cell_xy: Tensor) -> Pairs:
         """Each object with its `anchor_index`, and their IoU."""
@@ -269,18 +217,20 @@ class Lattice:
         return corner_iou(self.nearest_corners(), self.corners[:, None]).amax(0)
 
     def anchor_corners(self, pairs: Pairs) -> Tensor:
-        entry = self._entry(pairs.object, pairs.shape)
-        per_col, per_row = take(self._tables.index_step, entry).unbind()
-        past_first = pairs.anchor - self._first_index(pairs.object, entry)
-        row = past_first.div(per_row, rounding_mode="trunc")
-        col = (past_first - row * per_row).div(per_col, rounding_mode="trunc")
-        terms = EdgeTerms._make(take(self._tables.edge_terms, entry).unbind())
-        return torch.cat(terms.edges(torch.stack([col, row])))
+        objects = self._for_work(pairs.object)
+        entry = self._entry(objects, self._for_work(pairs.shape))
+        per_col, per_row = take(self._for_work(self._tables.index_step), entry)
+        past_first = self._for_work(pairs.anchor) - self._first_index(objects, entry)
+        row = past_first // per_row
+        col = (past_first - row * per_row) // per_col
+        terms = EdgeTerms._make(take(self._for_work(self._tables.edge_terms), entry))
+        library = library_of(entry)
+        return as_torch(library.concatenate(terms.edges(library.stack([col, row]))))
 
-    def _entry(self, objects: Tensor, shapes: Tensor) -> Tensor:
+    def _entry(self, objects: Numbers, shapes: Numbers) -> Numbers:
         """The shapes' places in the tables, each in its object's layout."""
-        return self._first_entry.index_select(0, objects) + shapes
+        return take(self._first_entry, objects) + shapes
 
-    def _first_index(self, objects: Tensor, entry: Tensor) -> Tensor:
+    def _first_index(self, objects: Numbers, entry: Numbers) -> Numbers:
         """Each entry's anchor in the top left cell of its object's picture."""
-        return self._first_anchor.index_select(0, objects) + self._tables.first_index.index_select(0, entry)
+        return take(self._first_anchor, objects) + take(self._for_work(self._tables.first_index), entry)

@@ -24,7 +24,7 @@ def maximum(a: Array, b: Array) -> Array:
 
 def raised_to(values: Array, least: float) -> Array:
     """No value below `least`. A tensor is changed in place, so pass only a result that nothing else holds."""
-    return values.clamp_min_(least) if is_tensor(values) else values.clip(least, np.inf)
+    return values.clamp_min_(least) if is_tensor(values) else np.maximum(values, least)
 
 
 def log(values: Array) -> Array:

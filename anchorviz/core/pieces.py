@@ -25,16 +25,17 @@ class Work(NamedTuple):
     cost: int
 
 
+def few_cells(windows: Windows) -> int | None:
+    """The number of their cells, if those are too few to be worth dividing."""
+    cells = int((windows.extent[0] * windows.extent[1]).sum())
+    return cells if cells <= _FEW_CELLS else None
+
+
 def divide_work(windows: Windows, cut: Tensor, listed_from: float) -> Work:
     """`cut` and `listed_from` are as in `Source.tie_groups`. Too many pairs to list are refused here."""
     columns, rows = windows.extent.unbind()
-    window_cells = columns * rows
-    all_cells = int(window_cells.sum())
-    if all_cells <= _FEW_CELLS:
-        return Work(pair_by_pair=[windows], in_blocks=[], cost=all_cells)
-
     # From here on, one entry an object.
-    cells = sum_per(windows.object, window_cells, len(cut))
+    cells = sum_per(windows.object, columns * rows, len(cut))
     lines = sum_per(windows.object, columns + rows, len(cut))
     is_listed = cut >= listed_from
     check_pair_count(int(cells[is_listed].sum()))

@@ -14,6 +14,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from anchorviz.core.indexing import as_float32
 from anchorviz.detector.edges import Axis, axes_xy, edge_tables
 from anchorviz.detector.layout import Layout
 
@@ -40,7 +41,7 @@ class EdgeTerms(NamedTuple):
     def edges(self, cell: Tensor) -> tuple[Tensor, Tensor]:
         """The low and the high edge of the anchors in these cells."""
         axis = Axis(offset=self.offset, multiplier=self.multiplier, divisor=self.divisor, scale=self.scale)
-        centre = axis.centre(cell.float())
+        centre = axis.centre(as_float32(cell))
         return axis.edge(centre, -self.half_side), axis.edge(centre, self.half_side)
 
 

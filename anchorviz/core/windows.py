@@ -11,8 +11,9 @@ import torch
 from torch import Tensor
 
 from anchorviz.core.boxes import TINY, iou_of_areas, overlap
-from anchorviz.core.indexing import ranges, where_true
+from anchorviz.core.indexing import as_torch, ranges, take, where_true
 from anchorviz.core.pairs import Pairs, Singles, check_pair_count
+from anchorviz.detector.edges import Numbers
 
 
 class Windows(NamedTuple):
@@ -60,35 +61,36 @@ class _Crossings(NamedTuple):
     row: Tensor
 
 
-def singles(windows: Windows, lines: Lines, area: Tensor, cut: Tensor) -> Singles:
-    """The pairs that reach their object's cut. `area` and `cut` have one entry an object."""
-    return Singles(_crossings(windows, lines, area, cut).pairs)
+def singles(windows: Windows, lines: Lines, area: Numbers, cut: Numbers) -> Singles:
+    """The pairs that reach their object's cut. `area` and `cut` have one entry an object. All may be arrays."""
+    return Singles(Pairs._make(map(as_torch, _crossings(windows, lines, area, cut).pairs)))
 
 
-def _crossings(windows: Windows, lines: Lines, area: Tensor, cut: Tensor) -> _Crossings:
+def _crossings(windows: Windows, lines: Lines, area: Numbers, cut: Numbers) -> _Crossings:
     """Cross every row with every column of its window, and keep the overlapping pairs that reach the cut."""
     column_counts = windows.extent[0]
     first_column = column_counts.cumsum(0) - column_counts
     first_row = int(column_counts.sum())
     row_window = lines.window[first_row:] - len(column_counts)
-    row_object = windows.object.index_select(0, row_window)
-    row, column = ranges(first_column.index_select(0, row_window), column_counts.index_select(0, row_window))
+    row_object = take(windows.object, row_window)
+    row, column = ranges(take(first_column, row_window), take(column_counts, row_window))
 
-    def column_times_row(per_line: Tensor) -> Tensor:
-        return per_line.index_select(0, column).mul_(per_line[first_row:].index_select(0, row))
+    def column_times_row(per_line: Numbers) -> Numbers:
+        product = take(per_line, column)
+        product *= take(per_line[first_row:], row)
+        return product
 
-    def per_pair(per_object: Tensor) -> Tensor:
-        return per_object.index_select(0, row_object).index_select(0, row)
+    def per_pair(per_object: Numbers) -> Numbers:
+        return take(take(per_object, row_object), row)
 
     iou = iou_of_areas(column_times_row(lines.shared), column_times_row(lines.side), per_pair(area))
-    kept = where_true(iou >= per_pair(cut.clamp_min(TINY)))
-    row = row.index_select(0, kept)
-    column = column.index_select(0, kept)
+    kept = where_true(iou >= per_pair(cut.clip(min=TINY)))
+    row, column = take(row, kept), take(column, kept)
     pairs = Pairs(
-        anchor=lines.anchor_term.index_select(0, column).add_(lines.anchor_term[first_row:].index_select(0, row)),
-        object=row_object.index_select(0, row),
-        iou=iou.index_select(0, kept),
-        shape=windows.shape.index_select(0, row_window).index_select(0, row),
+        anchor=take(lines.anchor_term, column) + take(lines.anchor_term[first_row:], row),
+        object=take(row_object, row),
+        iou=take(iou, kept),
+        shape=take(take(windows.shape, row_window), row),
     )
     return _Crossings(pairs=pairs, column=column, row=row)
 

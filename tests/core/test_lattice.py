@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 
@@ -8,6 +9,7 @@ from anchorviz.core.heat import best_iou_map
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.pairs import Pairs
 from tests.core.test_matching import FORCES, assert_equals_brute_force, random_scene
+from tests.support import random_boxes
 
 
 def with_offsets(layout, offsets):
@@ -85,3 +87,18 @@ def test_blocks_of_ties_list_an_iou_of_exactly_the_threshold(monkeypatch):
 def test_a_box_reversed_by_less_than_a_pixel_is_refused():
     with pytest.raises(av.UsageError, match="reversed"):
         av.match(two_levels(), [[5.5, 0, 5, 9]])
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", [name for name in av.preset_names() if not name.startswith("mediapipe")])
+def test_numpy_and_torch_find_the_same(name, monkeypatch):
+    layout = av.preset(name).layout(300, 410)
+    extremes = torch.tensor([[5.0, 5, 5, 5], [-9e6, -9e6, 9e6, 9e6], [9e6, 9e6, 9.1e6, 9.1e6], [0, 0, 1e-20, 1e-20]])
+    truth = torch.cat([random_boxes(np.random.default_rng(0), 8, layout.height, layout.width), extremes])
+
+    def found(few_shapes):
+        monkeypatch.setattr("anchorviz.core.lattice._FEW_SHAPES", few_shapes)
+        matches = av.match(layout, truth)
+        return matches.pairs, matches.ignored, matches.iou, matches.best_iou, matches.offsets
+
+    torch.testing.assert_close(found(10**9), found(0), rtol=0, atol=0, equal_nan=True)

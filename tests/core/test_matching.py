@@ -146,6 +146,7 @@ def test_results_can_go_into_a_loss(name):
 @pytest.fixture(params=["blocks", "singles"])
 def tiny_pieces(request, monkeypatch):
     """Small scenes take the paths of huge ones."""
+    monkeypatch.setattr(lattice, "_FEW_SHAPES", 20)
     monkeypatch.setattr(pieces, "_FEW_CELLS", 0)
     monkeypatch.setattr(pieces, "_FEW_CELLS_AN_OBJECT", 3 if request.param == "blocks" else 10**9)
     for module in (pieces, pairs, greedy, forcing):
