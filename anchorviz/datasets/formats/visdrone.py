@@ -26,22 +26,25 @@ _CLASSES = (
     "motor",
     "others",
 )
-_NUMBER = r"-?\d+(?:\.\d*)?"
+_NUMBER = r"-?\d++(?:\.\d*+)?+"
 _ROW = re.compile(
     r"(?:(?P<frame>\d+),-?\d+,)?"
     rf"(?P<left>{_NUMBER}),(?P<top>{_NUMBER}),(?P<width>{_NUMBER}),(?P<height>{_NUMBER}),"
     r"(?P<score>[01])(?:\.0+)?,(?P<category>\d|1[01])(?:\.0+)?,[0-2.]+,[0-2.]*,?"
 )
-# As a spreadsheet may save it.
-_PLAIN = str.maketrans(";\t", ",,", '" ')
+
+
+def _plain(text: str) -> str:
+    """Without what a spreadsheet may have made of it."""
+    return text.replace(";", ",").replace("\t", ",").replace('"', "").replace(" ", "")
 
 
 def _recognises(start: str) -> bool:
-    return mostly(first_rows(start.translate(_PLAIN)), _ROW.fullmatch)
+    return mostly(first_rows(_plain(start)), _ROW.fullmatch)
 
 
 def _read(path: str, labels: Collector) -> None:
-    lines = read_text(path, labels.encoding).translate(_PLAIN).split()
+    lines = _plain(read_text(path, labels.encoding)).split()
     rows = [row for row in map(_ROW.fullmatch, lines) if row]
     if lines and not rows:
         raise WrongForm(f"{path} is not VisDrone's text: no row has its 8 columns")
