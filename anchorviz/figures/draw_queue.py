@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from anchorviz.errors import AnchorvizError
+from anchorviz.figures.steps import Steps, in_turns
 from anchorviz.figures.workers import kill_workers, worker_count, worker_pool
 
 # Jobs travel in parcels, as the hand-over costs as much as a tenth of a small figure.
@@ -28,26 +29,17 @@ class Job(Protocol):
     @property
     def picture_path(self) -> str | None: ...
 
-    def run(self) -> object: ...
+    def steps(self) -> Steps[object]: ...
 
 
 Picture = TypeVar("Picture")
 AnyJob = TypeVar("AnyJob", bound=Job)
-# Takes the job, and what its `run` returned.
+# Takes the job, and what its `steps` returned.
 OnDone = Callable[[AnyJob, Any], None]
 
 
 def _run_jobs(jobs: Sequence[Job]) -> list[object]:
-    """Each job's result or error. One bad picture does not stop the others."""
-    results = []
-    for job in jobs:
-        try:
-            results.append(job.run())
-        except AnchorvizError as error:
-            results.append(error)
-        except MemoryError:
-            results.append(AnchorvizError("out of memory; use fewer `jobs=` or a smaller picture"))
-    return results
+    return in_turns([job.steps() for job in jobs])
 
 
 class Step(NamedTuple):

@@ -12,6 +12,7 @@ from anchorviz import limits
 from anchorviz.detector.choices import FIGURE_SUFFIXES
 from anchorviz.errors import UsageError
 from anchorviz.figures.listing import Anchor
+from anchorviz.figures.steps import Steps, all_at_once
 from anchorviz.files.frame_names import frame_path, is_numbered
 from anchorviz.files.pictures import PictureLike
 from anchorviz.files.reading import AnyPath
@@ -100,17 +101,25 @@ class Drawing:
         Raises:
             UsageError: For any other extension, and for the path of the figure's own picture.
         """
+        all_at_once(self.save_in_steps(path))
+        return Path(path)
+
+    def save_in_steps(self, path: AnyPath) -> Steps[None]:
+        """For the commands that draw many figures: `save`, with a pause after laying out and one after encoding."""
         if is_numbered(path):
             self._save_frames(path)
-            return Path(path)
+            return
         suffixes = list(FIGURE_SUFFIXES)
         if self.page:
             suffixes.append(".html")
         if self.frames:
             suffixes.append(".gif")
         suffix = check_output(path, suffixes, self._input_files())
-        write_bytes(path, self.to_bytes(suffix))
-        return Path(path)
+        canvas = self._canvas if suffix in FIGURE_SUFFIXES else None
+        yield canvas.width * canvas.height if canvas else 0
+        data = encode(canvas, suffix) if canvas else self.to_bytes(suffix)
+        yield 0
+        write_bytes(path, data)
 
     def _save_frames(self, pattern: AnyPath) -> None:
         paths = [frame_path(pattern, number + 1) for number in range(len(self._steps))]

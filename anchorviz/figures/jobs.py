@@ -8,6 +8,7 @@ from anchorviz.detector.place import Place
 from anchorviz.detector.spec import AnchorSpec
 from anchorviz.figures.anchors import Look, anchors_to_show, draw_anchors
 from anchorviz.figures.listing import Anchor, Notation, list_anchors
+from anchorviz.figures.steps import Steps
 from anchorviz.files import guard
 from anchorviz.files.pictures import as_picture, measure
 from anchorviz.files.writing import check_output
@@ -45,7 +46,7 @@ class DrawJob(NamedTuple):
     def draws(self) -> bool:
         return self.output is not None and not self.is_kept
 
-    def run(self) -> Listed | None:
+    def steps(self) -> Steps[Listed | None]:
         """Draw a `prepared` job's figure, and return the anchors to print; None when there was nothing to do."""
         if self.output is None or self.is_kept:
             if self.notation is None:
@@ -54,11 +55,12 @@ class DrawJob(NamedTuple):
         with guard.claimed(self.output, self.is_awaited):
             check_output(self.output, (*FIGURE_AND_PAGE_SUFFIXES, ".gif"))
             image = as_picture(self.picture)
+            yield image.width * image.height
             listed = self.listed or _listed(self, (image.height, image.width))
             drawing = draw_anchors(
                 self.picture, image, self.spec, listed.layout, self.place, self.look, listed.in_figure, self.spec_flags
             )
-            drawing.save(self.output)
+            yield from drawing.save_in_steps(self.output)
         return listed._replace(in_figure=[])
 
 

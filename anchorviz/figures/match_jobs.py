@@ -10,6 +10,7 @@ from typing import NamedTuple
 from PIL import Image
 
 from anchorviz.figures.drawing import Drawing
+from anchorviz.figures.steps import Steps
 from anchorviz.files import guard
 from anchorviz.files.pictures import load_at_size
 
@@ -29,10 +30,11 @@ class MatchJob(NamedTuple):
     # Whether another line of the batch will read the output.
     is_awaited: bool = False
 
-    def run(self) -> None:
+    def steps(self) -> Steps[None]:
         if self.output is None or self.drawing is None:
             return
         with guard.claimed(self.output, self.is_awaited):
             image = load_at_size(self.picture_path, self.size_hw)
+            yield image.width * image.height
             panels = [replace(panel, picture=image) for panel in self.drawing.panels]
-            replace(self.drawing, panels=panels).save(self.output)
+            yield from replace(self.drawing, panels=panels).save_in_steps(self.output)

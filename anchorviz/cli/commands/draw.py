@@ -87,6 +87,7 @@ def draw(
     from anchorviz.figures.anchors import Look
     from anchorviz.figures.job_paths import output_for
     from anchorviz.figures.jobs import DrawJob, prepared
+    from anchorviz.figures.steps import all_at_once
 
     caller: Caller = context.obj
     check_numbered(output, skip_existing)
@@ -130,7 +131,7 @@ def draw(
             queue.add_each(found or [None], job_for, partial(report, is_alone=False))
     else:
         job = job_for(found[0] if found else None)
-        report(job, job.run(), is_alone=True)
+        report(job, all_at_once(job.steps()), is_alone=True)
 
 
 def _report(job: "DrawJob", listed: "Listed | None", as_json: bool, tells_output: bool, is_alone: bool) -> None:
