@@ -197,3 +197,11 @@ def test_kittis_split_lists_and_keras_class_names():
     save("list/classes.txt", "cat\ndog\n")
     dataset = av.read_dataset("list", size_hw=(100, 200))
     assert (dataset.class_names, dataset.notes) == (["cat", "dog"], ())
+
+
+@pytest.mark.parametrize("separator", [";", "\t"])
+def test_visdrone_with_decimal_commas(tmp_path, separator):
+    rows = ["406 119 265 70 1 4 0 0", "10,5 30 40,5 20 1 9 1 0"]
+    (tmp_path / "0001.txt").write_text("\n".join(rows).replace(" ", separator))
+    dataset = av.read_dataset(tmp_path / "0001.txt", size_hw=(540, 960))
+    assert dataset.boxes.tolist() == [[406, 119, 671, 189], [10.5, 30, 51, 50]]

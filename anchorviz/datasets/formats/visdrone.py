@@ -36,6 +36,9 @@ _ROW = re.compile(
 
 def _plain(text: str) -> str:
     """Without what a spreadsheet may have made of it."""
+    has_other_separator = text.count(";") + text.count("\t") > text.count(",")
+    if has_other_separator:
+        text = text.replace(",", ".")
     return text.replace(";", ",").replace("\t", ",").replace('"', "").replace(" ", "")
 
 
