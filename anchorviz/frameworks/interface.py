@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from anchorviz.detector.source import relative_past_links
 from anchorviz.detector.spec import AnchorSpec
 
 
@@ -29,9 +30,8 @@ class Request(NamedTuple):
     output: Path | None = None
 
     def path_to(self, file: Path) -> str:
-        """As the saved export must name it. Links are followed first, as .. leads from where a folder really is."""
-        folder = os.path.realpath(self.output.parent if self.output else os.curdir)
-        return os.path.relpath(os.path.join(os.path.realpath(file.parent), file.name), folder)
+        """As the saved export must name it."""
+        return relative_past_links(file, self.output.parent if self.output else os.curdir)
 
 
 class Exporter(NamedTuple):
