@@ -69,6 +69,7 @@ class Objects:
         return _input_layout(spec, height, width)
 
     def lattice(self, spec: AnchorSpec, device: torch.device) -> Lattice:
+        # As `np.unique` with its inverse, without the sort.
         is_used = np.bincount(self.input_of) > 0
         used, layout_of = np.flatnonzero(is_used), (is_used.cumsum() - 1)[self.input_of]
         picture = (self.picture - self.picture[0]).astype(np.int64)

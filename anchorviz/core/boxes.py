@@ -53,7 +53,7 @@ def as_rows_of_four(values: ArrayLike, what: str, device: torch.device | None = 
     if not rows.is_floating_point() or rows.element_size() < 4:
         rows = rows.float()
     check_rows_of_four(rows.shape, what)
-    return rows if rows.ndim == 2 and rows.numel() else rows.reshape(-1, 4)
+    return rows.reshape(-1, 4)
 
 
 def as_boxes(values: ArrayLike, what: str = "box", device: torch.device | None = None) -> Tensor:

@@ -93,8 +93,7 @@ def encode_matched(anchors: Tensor, boxes: Tensor, coder: Coder, layout: Layout 
 
 def _paired(anchors: Tensor, others: Tensor, what: str) -> tuple[Tensor, Tensor]:
     check_pairs(len(anchors), len(others), what)
-    if anchors.shape != others.shape:
-        anchors, others = torch.broadcast_tensors(anchors, others)
+    anchors, others = torch.broadcast_tensors(anchors, others)
     return anchors, others
 
 

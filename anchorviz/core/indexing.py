@@ -71,7 +71,7 @@ def where_true(mask: Array) -> Array:
 def take(values: Array, index: Array) -> Array:
     """`values[..., index]`, several times faster. `index` is flat unless `values` is."""
     if not isinstance(values, Tensor):
-        # No index is out of range, and this mode is the quickest to find that out.
+        # A quarter quicker than the usual mode, but an index out of range wraps round and raises no error.
         return values.take(index, -1, mode="wrap")
     if values.ndim == 1:
         return values.index_select(0, index) if index.ndim == 1 else take(values, index.view(-1)).view_as(index)

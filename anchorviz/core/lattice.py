@@ -33,7 +33,7 @@ from torch import Tensor
 from anchorviz.core.boxes import corner_iou
 from anchorviz.core.geometry import Cells, Geometry
 from anchorviz.core.grid import all_anchors
-from anchorviz.core.indexing import as_torch, library_of, ranges, suits_numpy, take
+from anchorviz.core.indexing import as_torch, library_of, ranges, suits_numpy, take, where_true
 from anchorviz.core.pairs import UNREACHED, Pairs, TieGroups, crosses_border
 from anchorviz.core.pieces import divide_work, few_cells
 from anchorviz.core.shape_tables import EdgeTerms, Grid, ShapeTables
@@ -121,7 +121,7 @@ class Lattice:
     def crossing(self) -> Tensor:
         layout = self.layouts[0]
         corners = all_anchors(layout, self.corners.device).T
-        return crosses_border(corners, layout.height, layout.width).nonzero().view(-1)
+        return where_true(crosses_border(corners, layout.height, layout.width))
 
     # The nearest cell
 

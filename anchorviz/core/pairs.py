@@ -214,7 +214,7 @@ class ExplicitAnchors:
         return inner
 
     def crossing(self) -> Tensor:
-        return self._crosses_border().nonzero().view(-1)
+        return where_true(self._crosses_border())
 
     def _crosses_border(self) -> Tensor:
         height, width = self._input_hw or (math.inf, math.inf)

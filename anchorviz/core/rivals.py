@@ -83,7 +83,7 @@ def _hulls(claimant: Tensor, anchor_corners: Tensor, object_count: int) -> tuple
     signs = anchor_corners.new_tensor([[1], [1], [-1], [-1]])
     hulls = anchor_corners.new_full((4, object_count), torch.inf)
     hulls.scatter_reduce_(1, claimant.expand(4, -1), anchor_corners * signs, "amin")
-    claimants = (hulls[0] < torch.inf).nonzero().view(-1)
+    claimants = where_true(hulls[0] < torch.inf)
     return claimants, hulls.index_select(1, claimants) * signs
 
 

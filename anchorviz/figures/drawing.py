@@ -115,9 +115,8 @@ class Drawing:
         if self.frames:
             suffixes.append(".gif")
         suffix = check_output(path, suffixes, self._input_files())
-        canvas = self._canvas if suffix in FIGURE_SUFFIXES else None
-        yield canvas.width * canvas.height if canvas else 0
-        data = encode(canvas, suffix) if canvas else self.to_bytes(suffix)
+        yield self._canvas.width * self._canvas.height if suffix in FIGURE_SUFFIXES else 0
+        data = self.to_bytes(suffix)
         yield 0
         write_bytes(path, data)
 

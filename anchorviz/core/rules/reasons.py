@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from anchorviz.core.indexing import where_true
 from anchorviz.core.lattice import Lattice
 from anchorviz.core.rules.rule import Rule
 
@@ -25,7 +26,7 @@ def reason_numbers(lattice: Lattice, rule: Rule, is_covered: Tensor, positives: 
     """Tensor[G]: each object's place in `reasons_under`, given how many positives it has."""
     names = reasons_under(rule)
     reason = torch.where(is_covered & (positives == 0), names.index(LOST), 0)
-    missed = (~is_covered).nonzero().view(-1)
+    missed = where_true(~is_covered)
     for name, applies in rule.explain(lattice, missed).items():
         reason[missed[applies]] = names.index(name)
     return reason
